@@ -1,0 +1,76 @@
+/**
+ * The one JSON codec. It keeps every number as it was written: a number that a double would change
+ * (1873456789012345677, 1.0, 1e3) is read as an `ExactNumber` and written back digit for digit.
+ */
+
+export type Json = null | boolean | number | string | ExactNumber | Json[] | JsonObject;
+export interface JsonObject {
+  [key: string]: Json;
+}
+
+// Exact numbers cross the native codec as strings behind this prefix, which no payload can guess.
+const MARK = `#${crypto.getRandomValues(new BigUint64Array(2)).join("")}#`;
+const MARKED = new RegExp(`"${MARK}([^"]*)"`, "g");
+const MAY_HOLD_EXACT_NUMBER = /(?:^|[:,[])\s*(?:-0|-?\d+[.eE]|-?\d{16})/;
+const ESCAPE_QUOTE_OR_NUMBER = /\\.|"|-?\d[\d.eE+-]*/g;
+
+let writing: { marked: boolean } | undefined;
+
+export class ExactNumber {
+  readonly text: string;
+
+  constructor(text: string) {
+    this.text = text;
+  }
+
+  valueOf(): number {
+    return Number(this.text);
+  }
+
+  toString(): string {
+    return this.text;
+  }
+
+  /** Under a bare `JSON.stringify`, which cannot write raw text on Node 20, this is the nearest double. */
+  toJSON(): string | number {
+    if (!writing) return this.valueOf();
+    writing.marked = true;
+    return MARK + this.text;
+  }
+}
+
+/** Throws a `SyntaxError` for text that is not JSON. */
+export function parseJson(text: string): Json {
+  const rounded = JSON.parse(text) as Json;
+  if (!MAY_HOLD_EXACT_NUMBER.test(text)) return rounded;
+
+  let inString = false;
+  const marked = text.replace(ESCAPE_QUOTE_OR_NUMBER, (token) => {
+    if (token === '"') inString = !inString;
+    else if (!inString && String(Number(token)) !== token) return `"${MARK}${token}"`;
+    return token;
+  });
+  if (marked.length === text.length) return rounded;
+  return JSON.parse(marked, (_key, value: Json) =>
+    typeof value === "string" && value.startsWith(MARK) ? new ExactNumber(value.slice(MARK.length)) : value,
+  ) as Json;
+}
+
+export function stringifyJson(value: unknown, indent?: number): string {
+  const state = (writing = { marked: false });
+  try {
+    const text = JSON.stringify(value ?? null, undefined, indent);
+    return state.marked ? text.replace(MARKED, "$1") : text;
+  } finally {
+    writing = undefined;
+  }
+}
+
+export function isJsonObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof ExactNumber);
+}
+
+/** A value as it appears inside a string: text as it is, anything else as JSON. */
+export function toText(value: Json | undefined): string {
+  return typeof value === "string" ? value : stringifyJson(value);
+}

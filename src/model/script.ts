@@ -1,0 +1,15 @@
+import type { Json } from "./json.ts";
+
+/** Users' code and the value that it sees: `$` in JavaScript, `.` in jq. */
+export interface Script {
+  language: "javascript" | "jq";
+  source: string;
+  input: Json;
+}
+
+export type ScriptResult =
+  /** For JavaScript the value of the last statement; for jq the list of all results. */
+  | { kind: "value"; value: Json }
+  | { kind: "error"; message: string }
+  /** Out of time: after a short try the script moves to the slow lane, after a full one it has failed. */
+  | { kind: "timeout" };
