@@ -1,0 +1,16 @@
+import type { Language } from "../model/timing.ts";
+import type { Pattern } from "./pattern.ts";
+import { chinese } from "./wording/chinese.ts";
+import { english } from "./wording/english.ts";
+import { amountsOf, outlineOf, type Wording } from "./wording/outline.ts";
+
+const WORDINGS: Record<Language, Wording> = { en: english, zh: chinese };
+
+export function describePattern(pattern: Pattern, language: Language): string {
+  const outline = outlineOf(pattern);
+  return outline ? WORDINGS[language].pattern(outline) : WORDINGS[language].never;
+}
+
+export function describeRate(period: number, language: Language): string {
+  return WORDINGS[language].rate(amountsOf(period));
+}
