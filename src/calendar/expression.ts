@@ -1,6 +1,6 @@
 import { type DownbeatError, invalid } from "../model/errors.ts";
 import { type Syntax, SYNTAXES } from "../model/timing.ts";
-import { describePattern } from "./describe.ts";
+import { describePattern, describeRate } from "./describe.ts";
 import { tidy } from "./pasted-text.ts";
 import { likelyRepairs } from "./repairs.ts";
 import { readCrontab } from "./syntaxes/crontab.ts";
@@ -74,12 +74,16 @@ function guessSyntax(text: string): Syntax {
 function lookalikeWarnings(text: string, syntax: Syntax, reading: Reading): string[] {
   const lookalike = LOOKALIKES[syntax];
   const other = lookalike && attempt(text, lookalike);
-  if (!other || !("pattern" in other) || !("pattern" in reading)) return [];
-  const [ours, theirs] = [reading, other].map(({ pattern }) => describePattern(pattern, "en"));
+  if (!other || other instanceof Refusal) return [];
+  const [ours, theirs] = [meaningOf(reading), meaningOf(other)];
   if (ours === theirs) return [];
   return [
     `This cron expression is read as ${syntax}: "${ours}". As ${lookalike} it would mean "${theirs}". Set syntax to choose.`,
   ];
+}
+
+function meaningOf(reading: Reading): string {
+  return "pattern" in reading ? describePattern(reading.pattern, "en") : describeRate(reading.period, "en");
 }
 
 function badExpression(message: string): DownbeatError {
@@ -89,7 +93,7 @@ function badExpression(message: string): DownbeatError {
 function refused(text: string, syntax: Syntax, reason: string): DownbeatError {
   const sentences = [`'${text}' is not a valid ${syntax} cron expression: ${reason.replace(/[^?]$/, "$&.")}`];
   const repaired = likelyRepairs(text, syntax).find((repair) => accepts(syntax, repair));
-  if (repaired) sentences.push(`Did you mean '${repaired}'?`);
+  if (repaired) sentences.push(`Did you mean '${repaired}' (${meaningOf(READERS[syntax](repaired))})?`);
   const others = SYNTAXES.filter((other) => accepts(other, text));
   if (others.length > 0) sentences.push(`It is valid with syntax ${others.join(" or ")}.`);
   else if (!repaired && text.includes("?") && accepts("EVENTBRIDGE", `cron(${text})`)) {

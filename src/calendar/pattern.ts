@@ -39,7 +39,9 @@ export interface ClockRule {
 
 /** The numbers from `first` to `last`, both included. */
 export function series(first: number, last: number, step = 1): number[] {
-  return Array.from({ length: Math.floor((last - first) / step) + 1 }, (_, index) => first + index * step);
+  const values: number[] = [];
+  for (let value = first; step > 0 ? value <= last : value >= last; value += step) values.push(value);
+  return values;
 }
 
 export function sortedUnique(values: number[]): number[] {

@@ -50,7 +50,7 @@ export class ZonedSlots implements Slots {
     for (let to = Math.min(before, END_OF_TIME); to > 0;) {
       const stretch = this.#zone.stretchAt(to - 1);
       let latest = -Infinity;
-      for (const { start, end, offset } of this.#windows(stretch, 0, to, before - 1)) {
+      for (const { start, end, offset } of this.#windows(stretch, 0, to)) {
         latest = Math.max(latest, (this.#matcher.last(start + offset, end + offset) ?? -Infinity) - offset);
       }
       if (latest > -Infinity) return latest;
@@ -86,7 +86,7 @@ export class ZonedSlots implements Slots {
   }
 
   /** The stretch's windows, cut to the instants from `from` up to `to`. */
-  #windows(stretch: Stretch, from: number, to: number, askedAt: number): Window[] {
+  #windows(stretch: Stretch, from: number, to: number, askedAt = Infinity): Window[] {
     const start = Math.max(from, stretch.start);
     const end = Math.min(to, stretch.end);
     if (stretch.changeAt === Infinity) return [{ start, end, offset: stretch.offsetBefore }];

@@ -82,7 +82,8 @@ export function readItem(item: string, field: Field, grammar: Grammar): number[]
   const [, from, to, step] = /^([^-/]+)(?:-([^-/]+))?(?:\/(\d+))?$/.exec(item) ?? [];
   if (from === undefined) throw refusal(field, item, "is not a value, a range (1-5) or a step (*/5)");
   if (Number(step) === 0) throw refusal(field, item, "needs a step of at least 1");
-  const stepped = (values: number[]): number[] => values.filter((_, index) => index % Number(step ?? 1) === 0);
+  const stepped = (values: number[]): number[] =>
+    step ? values.filter((_, index) => index % Number(step) === 0) : values;
 
   if (from === "*" && to === undefined) return stepped(series(field.min, field.max));
   const first = readValue(from, field, grammar.longNames);

@@ -1,6 +1,7 @@
 import { type DateRule, type Pattern, series, type WeekdayRule } from "../pattern.ts";
 import {
   DATES,
+  EVERY_YEAR,
   type Field,
   type Grammar,
   HOURS,
@@ -41,7 +42,7 @@ export function readQuartzFields(fields: string[]): Pattern {
     months: read(month, MONTHS),
     weekdays: readWeekdays(weekday === "?" ? "*" : weekday),
     daysMatch: "both",
-    years: readList(year, YEARS, { openSteps: true }),
+    years: year === "*" ? EVERY_YEAR : readList(year, YEARS, { openSteps: true }),
   };
   if ((date === "?") === (weekday === "?")) {
     throw new Refusal("exactly one of the day-of-month and day-of-week fields must be '?'");

@@ -1,5 +1,14 @@
 import { type DateRule, LAST, type WeekdayRule } from "../pattern.ts";
-import type { Cycle, Outline, Run, Span, Times, Unit, Wording } from "./outline.ts";
+import {
+  type Cycle,
+  isSingle,
+  type Outline,
+  type Run,
+  type Span,
+  type Times,
+  type Unit,
+  type Wording,
+} from "./outline.ts";
 
 const UNITS: Record<Unit, string> = { day: "天", hour: "小时", minute: "分钟", second: "秒" };
 
@@ -48,7 +57,8 @@ function sayTimes(times: Times): string {
     case "bySecond": {
       const { seconds, minutes, spans } = times;
       const within = minutes.every === 1 ? "每分钟" : sayMinutes(minutes);
-      if (!seconds.every) return `${saySpans(spans)}${within}的第${sayRuns(seconds.runs, String, "秒").join("、")}秒`;
+      if (!seconds.every)
+        return `${saySpans(spans)}${within}的第${sayRuns(seconds.runs, (second) => `${second}秒`, "秒").join("、")}`;
       return `${saySpans(spans)}${minutes.every === 1 ? "" : `${within}内`}${every(seconds.every, "second")}`;
     }
   }
@@ -66,15 +76,19 @@ function sayDays({ dates, weekdays, daysMatch, months, years }: Outline): string
   const yearNames = years ? sayRuns(years, (year) => `${year}年`, "年").join("、") : "";
   const monthNames = months && `${yearNames || "每年"}${sayRuns(months, (month) => `${month}月`, "个月").join("、")}`;
   const ofYear = monthNames || yearNames ? `${monthNames ?? yearNames}的` : "";
-  const ofMonth = monthNames ? `${monthNames}${months.length > 1 ? "的" : ""}` : `${yearNames}每月`;
-  const dateNames = dates && [...sayRuns(dates.runs, (day) => `${day}日`, "天"), ...dates.special.map(sayDate)];
-  const onDates = dateNames && `${ofMonth}${dateNames.join("、")}`;
+  const ofMonth = monthNames ? `${monthNames}${isSingle(months) ? "" : "的"}` : `${yearNames}每月`;
+  const onDates = dates && `${ofMonth}${sayDates(dates)}`;
   if (!weekdays) return onDates ?? `${ofYear}每天`;
 
   const weekdayNames = [...sayRuns(weekdays.runs, weekdayName, "天"), ...weekdays.special.map(sayNthWeekday)];
   if (onDates && daysMatch === "both") return `${onDates}（仅限${weekdayNames.join("、")}）`;
   const onWeekdays = `${weekdays.special.length > 0 ? ofMonth : `${ofYear}每`}${weekdayNames.join("、")}`;
   return onDates ? `${onDates}以及${onWeekdays}` : onWeekdays;
+}
+
+function sayDates({ runs, lastDays, special }: NonNullable<Outline["dates"]>): string {
+  const atEnd = lastDays > 0 ? [`最后${lastDays}天`] : special.map(sayDate);
+  return [...sayRuns(runs, (day) => `${day}日`, "天"), ...atEnd].join("、");
 }
 
 function weekdayName(weekday: number): string {

@@ -10,10 +10,9 @@ const SUFFIXES: Partial<Record<Intl.LDMLPluralRule, string>> = { one: "st", two:
 export const english: Wording = {
   never: "Never",
   pattern(outline) {
-    const { times, years } = outline;
-    const days = sayDays(outline) ?? (times.kind === "listed" ? "every day" : undefined);
-    const inYears = years && `in ${AND.format(sayRuns(years, String, "year"))}`;
-    return [sayTimes(times), days, inYears].filter(Boolean).join(" ");
+    const days = sayDays(outline);
+    const goesWithoutSaying = days === "every day" && outline.times.kind !== "listed";
+    return goesWithoutSaying ? sayTimes(outline.times) : `${sayTimes(outline.times)} ${days}`;
   },
   rate(amounts) {
     const [only] = amounts;
@@ -76,21 +75,24 @@ function saySpans(spans: Span[]): string {
   return spans.length > 0 ? ` from ${AND.format(spans.map(([from, to]) => `${from} to ${to}`))}` : "";
 }
 
-function sayDays({ dates, weekdays, daysMatch, months }: Outline): string | undefined {
+function sayDays({ dates, weekdays, daysMatch, months, years }: Outline): string {
   const monthNames = months && AND.format(sayRuns(months, (month) => MONTH_NAMES[month - 1]!, "month"));
-  const inMonths = monthNames ? ` in ${monthNames}` : "";
-  const ofMonths = ` of ${monthNames ?? "every month"}`;
-  const dateNames = dates && [
-    ...sayRuns(dates.runs, (day) => `the ${ordinal(day)}`, "day"),
-    ...dates.special.map(sayDate),
-  ];
-  const onDates = dateNames && `on ${AND.format(dateNames)}${ofMonths}`;
-  if (!weekdays) return onDates ?? (monthNames && `every day${inMonths}`);
+  const inYears = years ? ` in ${AND.format(sayRuns(years, String, "year"))}` : "";
+  const inMonths = `${monthNames ? ` in ${monthNames}` : ""}${inYears}`;
+  const ofMonths = ` of ${monthNames ?? "every month"}${inYears}`;
+  const onDates = dates && `on ${sayDates(dates)}${ofMonths}`;
+  if (!weekdays) return onDates ?? `every day${inMonths}`;
 
-  const weekdayNames = [...sayRuns(weekdays.runs, weekdayName, "day"), ...weekdays.special.map(sayNthWeekday)];
-  if (onDates && daysMatch === "both") return `${onDates}, if it falls on ${OR.format(weekdayNames)}`;
-  const onWeekdays = `on ${AND.format(weekdayNames)}${weekdays.special.length > 0 ? ofMonths : inMonths}`;
+  const names = [...sayRuns(weekdays.runs, weekdayName, "day"), ...weekdays.special.map(sayNthWeekday)];
+  if (onDates && daysMatch === "both") return `${onDates}, if it falls on ${OR.format(names)}`;
+  const onWeekdays =
+    weekdays.special.length > 0 ? `on ${AND.format(names)}${ofMonths}` : `every ${AND.format(names)}${inMonths}`;
   return onDates ? `${onDates}, and also ${onWeekdays}` : onWeekdays;
+}
+
+function sayDates({ runs, lastDays, special }: NonNullable<Outline["dates"]>): string {
+  const atEnd = lastDays > 0 ? [`each of the last ${lastDays} days`] : special.map(sayDate);
+  return AND.format([...sayRuns(runs, (day) => `the ${ordinal(day)}`, "day"), ...atEnd]);
 }
 
 function weekdayName(weekday: number): string {

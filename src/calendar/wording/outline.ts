@@ -1,4 +1,4 @@
-import { type DateRule, type Pattern, sortedUnique, type WeekdayRule } from "../pattern.ts";
+import { type DateRule, LAST, type Pattern, sortedUnique, type WeekdayRule } from "../pattern.ts";
 import { DAY, FIRST_YEAR, HOUR, LAST_YEAR, MINUTE, pad, SECOND } from "../wall-time.ts";
 
 /** Evenly spaced numbers. A lone number has `first` equal to `last`. */
@@ -27,7 +27,8 @@ export type Times =
 /** A pattern grouped as a person would say it, in no language yet. A part that restricts nothing is undefined. */
 export interface Outline {
   times: Times;
-  dates: { runs: Run[]; special: DateRule[] } | undefined;
+  /** `lastDays` is the length of an unbroken run of several days up to the month's end, or 0. */
+  dates: { runs: Run[]; lastDays: number; special: DateRule[] } | undefined;
   /** The runs count from Monday, 1, to Sunday, 7. */
   weekdays: { runs: Run[]; special: Required<WeekdayRule>[] } | undefined;
   daysMatch: Pattern["daysMatch"];
@@ -79,7 +80,11 @@ export function amountsOf(period: number): [number, Unit][] {
 function outlineDates(rules: DateRule[]): Outline["dates"] {
   const isPlain = ({ day, nearestWeekday }: DateRule): boolean => day > 0 && !nearestWeekday;
   const days = sortedUnique(rules.filter(isPlain).map(({ day }) => day));
-  return days.length === 31 ? undefined : { runs: runsOf(days), special: rules.filter((rule) => !isPlain(rule)) };
+  if (days.length === 31) return undefined;
+  const special = rules.filter((rule) => !isPlain(rule));
+  const isRunToEnd =
+    special.length > 1 && special.every((rule, index) => rule.day === LAST - index && !rule.nearestWeekday);
+  return { runs: runsOf(days), lastDays: isRunToEnd ? special.length : 0, special: isRunToEnd ? [] : special };
 }
 
 function outlineWeekdays(rules: WeekdayRule[]): Outline["weekdays"] {

@@ -1,0 +1,93 @@
+import { invalid } from "../model/errors.ts";
+import { parseDuration } from "./duration.ts";
+import { tidy } from "./pasted-text.ts";
+import { DAY, HOUR, midnightOf, MINUTE, pad } from "./wall-time.ts";
+import { instantOf, offsetAt, type Zone, zoneOf } from "./zone.ts";
+
+const MAX_LENGTH = 200;
+const MAX_YEARS_MOVED = 100;
+
+const FIELDS = new Map<string, (wall: Date, zoneOffset: number) => string | number>([
+  ["yyyy", (wall) => wall.getUTCFullYear()],
+  ["yy", (wall) => pad(wall.getUTCFullYear() % 100)],
+  ["MM", (wall) => pad(wall.getUTCMonth() + 1)],
+  ["M", (wall) => wall.getUTCMonth() + 1],
+  ["dd", (wall) => pad(wall.getUTCDate())],
+  ["d", (wall) => wall.getUTCDate()],
+  ["HH", (wall) => pad(wall.getUTCHours())],
+  ["H", (wall) => wall.getUTCHours()],
+  ["mm", (wall) => pad(wall.getUTCMinutes())],
+  ["ss", (wall) => pad(wall.getUTCSeconds())],
+  ["SSS", (wall) => pad(wall.getUTCMilliseconds(), 3)],
+  ["XXX", (_, zoneOffset) => formatZoneOffset(zoneOffset)],
+]);
+
+/** Letters that Java accepts, and that are nearly always a slip. */
+const SLIPS: Record<string, string> = {
+  Y: "is the week-based year, which is wrong around New Year; write yyyy",
+  D: "is the day of the year; write dd",
+  h: "is the hour from 1 to 12; write HH",
+};
+
+/** Quoted text, a run of one letter, or a quote that nothing closes. */
+const TOKEN = /'((?:[^']|'')*)'|([A-Za-z])\2*|'/g;
+
+const calendarUnit = (names: string): string => String.raw`(?:(\d+) ?(?:${names})(?![a-z]) ?)?`;
+const CALENDAR_UNITS = ["y|years?", "mo|months?", "w|weeks?", "d|days?"].map(calendarUnit).join("");
+const MOVE = new RegExp(String.raw`^([+-]?) ?(?=\d)${CALENDAR_UNITS}(\d.*)?$`, "i");
+
+/** Formats an instant with a Java pattern such as yyyyMMdd, after moving it by an offset such as "-1d". */
+export function formatDate(instant: number, zoneId: string, format: string, offset?: string): string {
+  if (format === "" || format.length > MAX_LENGTH) refuse("format", `must have 1 to ${MAX_LENGTH} characters`);
+  const zone = zoneOf(zoneId);
+  const moved = offset === undefined ? instant : move(instant, zone, offset);
+  const zoneOffset = offsetAt(moved, zone);
+  const wall = new Date(moved + zoneOffset);
+  return format.replaceAll(TOKEN, (token, quoted: string | undefined) => {
+    if (quoted !== undefined) return quoted === "" ? "'" : quoted.replaceAll("''", "'");
+    return String(FIELDS.get(token)?.(wall, zoneOffset) ?? refuse("format", explainUnknown(token)));
+  });
+}
+
+function explainUnknown(token: string): string {
+  if (token === "'") return "has a quote that is not closed; write '' for a quote itself";
+  const slip = SLIPS[token.charAt(0)];
+  return `${token} ${slip ?? `is none of ${[...FIELDS.keys()].join(" ")}; put plain letters in quotes, as in 'T'`}`;
+}
+
+function formatZoneOffset(offset: number): string {
+  if (offset === 0) return "Z";
+  const size = Math.abs(offset);
+  return `${offset < 0 ? "-" : "+"}${pad(Math.floor(size / HOUR))}:${pad(Math.floor((size % HOUR) / MINUTE))}`;
+}
+
+/** Days and larger units move the local calendar and keep the time of day. Smaller ones are elapsed time. */
+function move(instant: number, zone: Zone, offset: string): number {
+  const text = offset.length <= MAX_LENGTH ? tidy(offset) : "";
+  if (/\d ?M\b/.test(text)) refuse("offset", `M could be months or minutes; write "month" or "min"`);
+  const [isMove, sign, years = 0, months = 0, weeks = 0, days = 0, rest = "0s"] = MOVE.exec(text) ?? [];
+  const elapsed = parseDuration(rest);
+  if (!isMove || elapsed === undefined)
+    refuse("offset", `must be a sign and a duration, such as "-1d", "+2h" or "-1 month"`);
+
+  const allMonths = Number(years) * 12 + Number(months);
+  const allDays = Number(weeks) * 7 + Number(days);
+  if (allMonths / 12 + (allDays + elapsed / DAY) / 365.25 > MAX_YEARS_MOVED) {
+    refuse("offset", `can be ${MAX_YEARS_MOVED} years at most`);
+  }
+  const direction = sign === "-" ? -1 : 1;
+  const wall = addMonths(instant + offsetAt(instant, zone), direction * allMonths) + direction * allDays * DAY;
+  return (allMonths + allDays === 0 ? instant : instantOf(wall, zone)) + direction * elapsed;
+}
+
+/** A day that the target month lacks becomes its last. */
+function addMonths(wall: number, months: number): number {
+  const date = new Date(wall);
+  const [year, month] = [date.getUTCFullYear(), date.getUTCMonth() + months];
+  const midnight = Math.min(Date.UTC(year, month, date.getUTCDate()), Date.UTC(year, month + 1, 0));
+  return midnight + wall - midnightOf(wall);
+}
+
+function refuse(path: "format" | "offset", message: string): never {
+  throw invalid([{ path, message }]);
+}
