@@ -1,0 +1,70 @@
+/** The entry point of a sandbox thread. */
+
+import { constants, getPriority, setPriority } from "node:os";
+import { createContext, Script } from "node:vm";
+import { LRUCache } from "lru-cache";
+import { workerData } from "piscina";
+import { messageOf } from "../../model/errors.ts";
+import { type Interpreter, type Job, type Outcome, QUICK_MS, type Reply, SENT_AHEAD } from "./job.ts";
+import { withinLimits } from "./limits.ts";
+
+/** Time for an interpreter to stop by itself, which leaves it fit for the next script. */
+const GRACE_MS = 5;
+
+const LOADERS: Record<Job["language"], () => Promise<Interpreter>> = {
+  javascript: async () => (await import("./javascript.ts")).loadJavaScript(),
+  jq: async () => (await import("./jq.ts")).loadJq(),
+};
+
+const interpreters = new Map<Job["language"], Interpreter>();
+const watched = { context: createContext(), call: new Script("work()") };
+/** When each shape last took long. */
+const holdUps = new LRUCache<string, bigint>({ max: SENT_AHEAD });
+let lastJob: Promise<unknown> = Promise.resolve();
+
+// Only Linux gives each thread its own priority. Elsewhere this would slow the whole server.
+if ((workerData as { background: boolean }).background && process.platform === "linux") {
+  setPriority(Math.min(getPriority() + constants.priority.PRIORITY_BELOW_NORMAL, constants.priority.PRIORITY_LOW));
+}
+
+// Emscripten prints a crash as well as throwing it. It is the script's error, and no line for the server's log.
+console.error = () => {};
+
+export default function enqueue(job: Job): Promise<Reply | undefined> {
+  const reply = lastJob.then(() => perform(job));
+  lastJob = reply.catch(() => {});
+  return reply;
+}
+
+async function perform(job: Job): Promise<Reply | undefined> {
+  if (job.sent && job.sent.at < (holdUps.get(job.sent.shape) ?? 0n)) return undefined;
+  const interpreter = interpreters.get(job.language) ?? (await LOADERS[job.language]());
+  interpreters.delete(job.language);
+
+  const startedAt = performance.now();
+  let outcome: Outcome;
+  try {
+    outcome = withDeadline(job.limitMs + GRACE_MS, () => withinLimits(interpreter.evaluate(job)));
+    if (interpreter.reusable) interpreters.set(job.language, interpreter);
+  } catch (error) {
+    outcome = outcomeOfCrash(error);
+  }
+  const elapsedMs = performance.now() - startedAt;
+  if (job.sent && elapsedMs >= QUICK_MS) holdUps.set(job.sent.shape, process.hrtime.bigint());
+  return { outcome, elapsedMs };
+}
+
+/** Stops even WebAssembly that never checks the time, and unlike ending the thread, costs the next script little. */
+function withDeadline(limitMs: number, work: () => Outcome): Outcome {
+  watched.context.work = work;
+  try {
+    return watched.call.runInContext(watched.context, { timeout: Math.ceil(limitMs) }) as Outcome;
+  } finally {
+    watched.context.work = undefined;
+  }
+}
+
+function outcomeOfCrash(error: unknown): Outcome {
+  if ((error as NodeJS.ErrnoException).code === "ERR_SCRIPT_EXECUTION_TIMEOUT") return { kind: "timeout" };
+  return { kind: "error", message: `The script ran out of memory or nested too deeply (${messageOf(error)})` };
+}
