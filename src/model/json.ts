@@ -74,3 +74,12 @@ export function isJsonObject(value: unknown): value is JsonObject {
 export function toText(value: Json | undefined): string {
   return typeof value === "string" ? value : stringifyJson(value);
 }
+
+/** For text that may or may not be JSON, such as the body of an HTTP reply. */
+export function parseJsonOrText(text: string): Json {
+  try {
+    return parseJson(text);
+  } catch {
+    return text;
+  }
+}

@@ -1,0 +1,84 @@
+/** What an operator can do to a live run. Taking up an ended one is in `reopening.ts`. */
+import { DownbeatError, invalid } from "../model/errors.ts";
+import type { JsonObject } from "../model/json.ts";
+import { LIMITS } from "../model/limits.ts";
+import { payloadProblem } from "../model/payload.ts";
+import { endRun } from "./ending.ts";
+import { close } from "./flow.ts";
+import type { Deciding } from "./needs.ts";
+import type { Run } from "./run.ts";
+import { addRecord, delay } from "./scheduling.ts";
+import { restartRunClock } from "./timeouts.ts";
+
+export function wrongState(run: Run, action: string, rule: string): DownbeatError {
+  return new DownbeatError("WRONG_STATE", `Cannot ${action} run ${run.id}: it is ${run.head.status}, and ${rule}`);
+}
+
+export function* pause(run: Run): Deciding {
+  if (!run.isLive) throw wrongState(run, "pause", "has ended");
+  run.edit().status = "PAUSED";
+}
+
+export function* resume(run: Run): Deciding {
+  if (run.head.status !== "PAUSED") throw wrongState(run, "resume", "not paused");
+  Object.assign(run.edit(), { status: "RUNNING", lastRetriedTime: run.now });
+  restartRunClock(run);
+}
+
+/** A run that has already failed keeps its status and its reason. */
+export function* terminate(run: Run, { reason }: { reason?: string }): Deciding {
+  if (run.head.status === "COMPLETED") throw wrongState(run, "terminate", "has ended");
+  yield* stop(run, { reason });
+}
+
+/** Terminates the run if it is live, for senders who cannot know whether it is. */
+export function* stop(run: Run, { reason }: { reason?: string }): Deciding {
+  if (run.isLive) yield* endRun(run, { status: "TERMINATED", reason }, { stopped: true });
+}
+
+export function* remove(run: Run, { force, reason }: { force: boolean; reason?: string }): Deciding {
+  if (run.isLive && !force) {
+    const message = `The run is ${run.head.status}; terminate it first, or use terminate-remove`;
+    throw invalid([{ path: "archiveWorkflow", message }]);
+  }
+  yield* stop(run, { reason: reason ?? "The run was removed" });
+  run.remove();
+}
+
+export function* skip(run: Run, { ref, input, output }: { ref: string; input: JsonObject; output: JsonObject }): Deciding {
+  if (!run.isLive) throw wrongState(run, "skip a task of", "has ended");
+  const definition = run.plan.task(ref);
+  if (!definition) throw invalid([{ path: "taskReferenceName", message: `The workflow has no task '${ref}'` }]);
+  if (yield* run.tasks.latest(ref)) {
+    throw new DownbeatError("WRONG_STATE", `Task '${ref}' has already started; complete it by its reference instead`);
+  }
+  const tooLarge = payloadProblem("taskInput", input) ?? payloadProblem("taskOutput", output);
+  if (tooLarge) throw new DownbeatError("TOO_LARGE", tooLarge);
+
+  const { lastSeq } = run.head;
+  const task = addRecord(run, definition, { loop: 0, passes: [] });
+  run.change(task, { input });
+  close(run, task, { status: "SKIPPED", output });
+  Object.assign(run.edit(), { revisits: true, lastSeq });
+}
+
+export function* resetCallbacks(run: Run): Deciding {
+  if (!run.isLive) throw wrongState(run, "reset the callbacks of", "has ended");
+  for (const task of yield* run.tasks.open()) {
+    if (task.stage?.kind === "delayed" && run.operatorOf(task).forWorkers) yield* delay(run, task, 0);
+  }
+}
+
+/** Merges values into the run's variables. With `appendArray`, a list is added to the list that is there. */
+export function* setVariables(run: Run, { values, appendArray }: { values: JsonObject; appendArray?: boolean }): Deciding {
+  if (!run.isLive) throw wrongState(run, "set variables of", "has ended");
+  const before = yield* run.payload("variables");
+  const variables = { ...before, ...values };
+  for (const [key, value] of appendArray ? Object.entries(values) : []) {
+    const list = before[key];
+    if (Array.isArray(list)) variables[key] = list.concat(value);
+  }
+  const tooLarge = payloadProblem("The run's variables", variables, LIMITS.variablesCharacters);
+  if (tooLarge) throw new DownbeatError("TOO_LARGE", tooLarge);
+  run.setPart("variables", variables);
+}

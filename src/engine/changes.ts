@@ -1,0 +1,119 @@
+import type { Owner } from "../model/owner.ts";
+import type { SlotRecord } from "../model/schedule.ts";
+import type { Plan } from "./plan.ts";
+import type { Task } from "./task.ts";
+
+export type SubjectTable =
+  | "runs"
+  | "gates"
+  | "idempotency_keys"
+  | "schedules"
+  | "delayed_starts"
+  | "inboxes";
+
+export interface StoredHead {
+  /** Counts the subject's steps. Every write is a compare-and-set on it. */
+  version: number;
+  head: Owner;
+}
+
+export interface HeadChange {
+  table: SubjectTable;
+  id: string;
+  /** The version that the step saw; 0 if the subject did not exist. */
+  expected: number;
+  /** `checked` changes nothing, and only makes sure that what the step read was current. */
+  action: "saved" | "removed" | "checked";
+  head: Owner | undefined;
+}
+
+export interface QueueEntry {
+  queue: string;
+  /** Lowest first. */
+  rank: number;
+  taskId: string;
+}
+
+/** Wakes a subject at a time. With a message it is how one subject reaches another. */
+export interface Timer {
+  dueAt: number;
+  table: SubjectTable;
+  subjectId: string;
+  key: string;
+  message?: Message;
+}
+
+export interface Message {
+  event: string;
+  data: unknown;
+}
+
+export interface TaskRow extends Owner {
+  runId: string;
+  task: Task;
+}
+
+export interface PartRow {
+  subjectId: string;
+  key: string;
+  value: unknown;
+}
+
+export interface LogRow {
+  runId: string;
+  seq: number;
+  line: number;
+  time: number;
+  text: string;
+}
+
+export interface SlotRow extends Owner {
+  record: SlotRecord;
+}
+
+/** Rows to put and to remove. The last word on each key counts. */
+export class RowChanges<Row> {
+  readonly #keyOf: (row: Row) => string;
+  readonly put = new Map<string, Row>();
+  readonly removed = new Map<string, Row>();
+
+  constructor(keyOf: (row: Row) => string) {
+    this.#keyOf = keyOf;
+  }
+
+  add(row: Row): void {
+    const key = this.#keyOf(row);
+    this.removed.delete(key);
+    this.put.set(key, row);
+  }
+
+  remove(row: Row): void {
+    const key = this.#keyOf(row);
+    this.put.delete(key);
+    this.removed.set(key, row);
+  }
+
+  /** Replaces a stored row that may not exist by one that may not be wanted. */
+  replace(stored: Row | undefined, wanted: Row | undefined): void {
+    const key = wanted && this.#keyOf(wanted);
+    const isSame = stored && this.#keyOf(stored) === key;
+    if (stored && !isSame) this.remove(stored);
+    if (wanted && (!isSame || this.removed.has(key ?? ""))) this.add(wanted);
+  }
+}
+
+export const timerKey = (timer: Timer): string => `${timer.dueAt} ${timer.key} ${timer.subjectId}`;
+
+/** All that one step writes. It commits whole, or not at all. */
+export class Changes {
+  readonly heads: HeadChange[] = [];
+  readonly tasks: TaskRow[] = [];
+  readonly removedTasks: { runId: string; seq: number }[] = [];
+  readonly parts: PartRow[] = [];
+  readonly removedParts: Omit<PartRow, "value">[] = [];
+  readonly queue = new RowChanges<QueueEntry>((entry) => `${entry.taskId} ${entry.rank} ${entry.queue}`);
+  readonly timers = new RowChanges<Timer>(timerKey);
+  readonly logs: LogRow[] = [];
+  readonly snapshots = new Set<Plan>();
+  readonly slots: SlotRow[] = [];
+}

@@ -1,0 +1,115 @@
+import { DownbeatError } from "../model/errors.ts";
+import { parse } from "../model/fields.ts";
+import type { Json, JsonObject } from "../model/json.ts";
+import { payloadProblem } from "../model/payload.ts";
+import { startRequestSchema } from "../model/requests.ts";
+import type { RunStatus } from "../model/run.ts";
+import { close } from "./flow.ts";
+import type { Deciding } from "./needs.ts";
+import { outputOf, resolve, resolveValue } from "./references.ts";
+import type { Ending } from "./run-head.ts";
+import type { Run } from "./run.ts";
+import { schemaViolation } from "./schemas.ts";
+import { createRun } from "./starting.ts";
+import { giveBack } from "./tickets.ts";
+import { viewRun } from "./views.ts";
+
+/** What a run tells the task or the schedule that waits for it. */
+export interface Report {
+  runId: string;
+  status: RunStatus;
+  reopenings: number;
+  output: JsonObject;
+  reason?: string;
+}
+
+export function reportToParent(run: Run, output: JsonObject): void {
+  const { parent, status, reopenings, reason } = run.head;
+  const report: Report = { runId: run.id, status, reopenings, output, reason };
+  if (parent) run.step.send("runs", parent.id, { event: "childReported", data: { seq: parent.seq, report } });
+}
+
+function* outputAtEnd(run: Run, { seq, withOutput }: Ending): Deciding<JsonObject> {
+  const { outputParameters } = run.plan.definition;
+  if (!withOutput && Object.keys(outputParameters).length > 0) return yield* resolve(run, outputParameters);
+  const task = yield* run.tasks.get((withOutput && seq) || run.head.lastSeq);
+  return task ? yield* outputOf(run, task) : {};
+}
+
+/** The run's output. If it cannot be had or kept, a run that would have completed fails. */
+function* checkedOutput(run: Run, ending: Ending): Deciding<JsonObject> {
+  let output: JsonObject = {};
+  let problem: string | undefined;
+  try {
+    output = yield* outputAtEnd(run, ending);
+    problem = payloadProblem("The run's output", output);
+  } catch (error) {
+    if (!(error instanceof DownbeatError) || error.retryable) throw error;
+    problem = error.message;
+  }
+  const reason = problem ?? schemaViolation(run.plan.definition, "output", output);
+  if (reason && ending.status === "COMPLETED") Object.assign(run.edit(), { status: "FAILED", reason });
+  return problem ? {} : output;
+}
+
+/** Returns the new run's id, or why there is none. */
+function* startFailureWorkflow(run: Run, failureWorkflow: string, { seq }: Ending): Deciding<string> {
+  const { head } = run;
+  const input: JsonObject = {
+    ...(yield* run.payload("input")),
+    workflowId: run.id,
+    reason: head.reason ?? null,
+    failureStatus: head.status,
+    ...(seq && { failureTaskId: run.idOf({ seq }) }),
+    failedWorkflow: (yield* viewRun(run, true)) as unknown as Json,
+  };
+  // The failure workflow matters most for the largest runs, so it starts without their tasks rather than not at all.
+  if (payloadProblem("input", input)) input.failedWorkflow = (yield* viewRun(run, false)) as unknown as Json;
+  try {
+    const request = parse(startRequestSchema, {
+      name: yield* resolveValue(run, failureWorkflow),
+      version: run.plan.definition.failureWorkflowVersion,
+      correlationId: head.correlationId,
+      taskToDomain: head.taskToDomain,
+      input,
+    });
+    return yield* createRun(run.step, { owner: head, request, depth: head.depth + 1 });
+  } catch (error) {
+    if (!(error instanceof DownbeatError) || error.retryable) throw error;
+    return `The failure workflow ${failureWorkflow} did not start: ${error.message}`;
+  }
+}
+
+/** Ends a run. A run that was stopped from outside starts no failure workflow. */
+export function* endRun(run: Run, ending: Ending, { stopped = false } = {}): Deciding {
+  const head = Object.assign(run.edit(), {
+    status: ending.status,
+    reason: ending.reason,
+    agenda: [],
+    endTime: run.now,
+    timeoutAt: undefined,
+    continueAt: undefined,
+  });
+  // A run whose strands have all ended has no open task, and need not look.
+  for (const task of head.strands > 0 ? yield* run.tasks.open() : []) {
+    run.operatorOf(task).stop?.(run, task);
+    close(run, task, { status: "CANCELED", reason: task.reason });
+  }
+  if (head.admission) giveBack(run, head.admission.ticket);
+  head.admission = undefined;
+
+  let output = yield* checkedOutput(run, ending);
+  const { failureWorkflow } = run.plan.definition;
+  if (failureWorkflow && head.status !== "COMPLETED" && !stopped && !head.isTest) {
+    run.setPart("output", output);
+    output = { ...output, "conductor.failure_workflow": yield* startFailureWorkflow(run, failureWorkflow, ending) };
+  }
+  run.setPart("output", output);
+
+  reportToParent(run, output);
+  if (head.schedule) {
+    const data = { runId: run.id, slot: head.schedule.slot, status: head.status };
+    run.step.send("schedules", head.schedule.id, { event: "runEnded", data });
+    head.schedule = undefined;
+  }
+}

@@ -1,0 +1,139 @@
+/**
+ * How control moves through a run. A definition is a tree of task lists, and a run is a few strands that each walk
+ * one list. Nothing here looks at more of the run than the task at hand and the task around it.
+ */
+import { DownbeatError } from "../model/errors.ts";
+import type { JsonObject } from "../model/json.ts";
+import { LIMITS } from "../model/limits.ts";
+import { cut, payloadProblem } from "../model/payload.ts";
+import { type TaskStatus, isSuccess } from "../model/run.ts";
+import type { WorkflowTask } from "../model/workflow-def.ts";
+import type { Deciding } from "./needs.ts";
+import type { Ending } from "./run-head.ts";
+import type { Run } from "./run.ts";
+import { schemaViolation } from "./schemas.ts";
+import { type Position, type Task, nameOf } from "./task.ts";
+import { giveBackAll } from "./tickets.ts";
+
+const MAX_FAILED_NAMES = 100;
+
+export interface Outcome {
+  status: Exclude<TaskStatus, "SCHEDULED" | "IN_PROGRESS">;
+  output?: JsonObject;
+  reason?: string;
+}
+
+export function* taskAt(run: Run, at: Position): Deciding<WorkflowTask | undefined> {
+  if (at.parent === 0) return run.plan.definition.tasks[at.index];
+  const parent = yield* run.tasks.require(at.parent);
+  const operator = run.operatorOf(parent);
+  return operator.taskAt && (yield* operator.taskAt(run, parent, at));
+}
+
+export function* endBranch(run: Run, at: Position): Deciding {
+  if (at.parent === 0) return yield* addStrands(run, 0, -1);
+  const parent = yield* run.tasks.require(at.parent);
+  const operator = run.operatorOf(parent);
+  if (operator.branchEnded) yield* operator.branchEnded(run, parent);
+}
+
+/** Moves a strand past a task. */
+export function* pass(run: Run, { at }: Task): Deciding {
+  if (!at) return;
+  const next = { ...at, index: at.index + 1 };
+  if (yield* taskAt(run, next)) run.edit().agenda.push({ kind: "start", at: next });
+  else yield* endBranch(run, next);
+}
+
+/** Counts strands that begin or end in a loop's pass, or with `loop` 0 in the run itself. */
+export function* addStrands(run: Run, loop: number, count: number): Deciding {
+  if (loop === 0) {
+    run.edit().strands += count;
+    return;
+  }
+  const task = yield* run.tasks.require(loop);
+  const operator = run.operatorOf(task);
+  if (!task.iteration) return;
+  run.change(task, { iteration: { ...task.iteration, strands: task.iteration.strands + count } });
+  if (task.iteration.strands === 0 && operator.passEnded) yield* operator.passEnded(run, task);
+}
+
+/** Ends the run as soon as the move at hand is over. */
+export function endSoon(run: Run, ending: Ending): void {
+  const { agenda } = run.edit();
+  if (agenda[0]?.kind !== "end") agenda.unshift({ kind: "end", ending });
+}
+
+/** Records how an attempt ended, and moves nothing. */
+export function close(run: Run, task: Task, { status, output = task.output, reason }: Outcome): void {
+  giveBackAll(run, task);
+  run.change(task, {
+    status,
+    output,
+    reason: reason === undefined ? undefined : cut(reason, LIMITS.reasonCharacters),
+    stage: undefined,
+    tickets: undefined,
+    updateTime: run.now,
+    endTime: run.now,
+  });
+  if (status === "FAILED" || status === "FAILED_WITH_TERMINAL_ERROR") {
+    const head = run.edit();
+    head.failedRefs = [...new Set(head.failedRefs).add(nameOf(task))].slice(0, MAX_FAILED_NAMES);
+    head.failedNames = [...new Set(head.failedNames).add(task.taskDefName)].slice(0, MAX_FAILED_NAMES);
+  }
+}
+
+/** Marks a task as final, for the joins that wait for it. */
+export function* settle(run: Run, task: Task): Deciding {
+  if (task.settled) return;
+  run.change(task, { settled: true });
+  for (const ref of run.plan.joinsOn(task.ref) ?? []) {
+    const join = yield* run.tasks.current(ref, task.passes);
+    const operator = join && run.operatorOf(join);
+    if (join && operator?.joined) yield* operator.joined(run, join);
+  }
+}
+
+export function* proceed(run: Run, task: Task): Deciding {
+  yield* settle(run, task);
+  yield* pass(run, task);
+}
+
+function checked(run: Run, task: Task, outcome: Outcome): Outcome {
+  const { status, output = task.output } = outcome;
+  const tooLarge = payloadProblem("The task's output", output);
+  if (tooLarge) return { status: "FAILED_WITH_TERMINAL_ERROR", output: {}, reason: tooLarge };
+  const reason = status === "COMPLETED" && schemaViolation(run.definitionOf(task).taskDefinition, "output", output);
+  return reason ? { status: "FAILED_WITH_TERMINAL_ERROR", output, reason } : outcome;
+}
+
+/** Ends an attempt, and lets the flow go on or recover. */
+export function* finish(run: Run, task: Task, outcome: Outcome): Deciding {
+  close(run, task, checked(run, task, outcome));
+  if (task.detached) return;
+  if (isSuccess(task.status)) yield* proceed(run, task);
+  else run.edit().agenda.push({ kind: "recover", seq: task.seq });
+}
+
+/** Does something for a task. If the task's own definition or data is at fault, the task fails and not the step. */
+export function* attempt(run: Run, task: Task, work: Deciding): Deciding {
+  try {
+    yield* work;
+  } catch (error) {
+    if (!(error instanceof DownbeatError) || error.retryable) throw error;
+    const isFinal = error.code === "INVALID" || error.code === "TOO_LARGE";
+    yield* finish(run, task, { status: isFinal ? "FAILED_WITH_TERMINAL_ERROR" : "FAILED", reason: error.message });
+  }
+}
+
+/** For an operator to throw when a task cannot work as it was given, however often it is retried. */
+export function unworkable(reason: string): DownbeatError {
+  return new DownbeatError("INVALID", reason);
+}
+
+/** Marks a task that the server itself works on as begun. */
+export function begin(run: Run, task: Task, fields: Partial<Task> = {}): void {
+  const startTime = task.startTime || run.now;
+  const firstStartTime = task.firstStartTime ?? startTime;
+  run.change(task, { status: "IN_PROGRESS", startTime, firstStartTime, updateTime: run.now, ...fields });
+}

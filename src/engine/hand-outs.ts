@@ -1,0 +1,131 @@
+/** Giving queued tasks to workers and to the server's own effects, and taking their results. */
+import { notFound } from "../model/errors.ts";
+import { taskIdOf } from "../model/ids.ts";
+import type { JsonObject } from "../model/json.ts";
+import { LIMITS } from "../model/limits.ts";
+import { cut } from "../model/payload.ts";
+import type { TaskResult } from "../model/requests.ts";
+import { type TaskView, isOpen } from "../model/run.ts";
+import type { Script, ScriptResult } from "../model/script.ts";
+import { type Outcome, attempt, begin } from "./flow.ts";
+import { appendLogs } from "./logs.ts";
+import { type Deciding, need } from "./needs.ts";
+import type { Run } from "./run.ts";
+import { SLOW_SCRIPTS, scriptOf, takeScriptResult } from "./scripts.ts";
+import type { Task } from "./task.ts";
+import { spendRate } from "./tickets.ts";
+import { applyUpdate, finishOrAwaitUpdate } from "./updates.ts";
+import { revealedInput } from "./vault.ts";
+import { viewTask } from "./views.ts";
+
+export interface Hold {
+  seq: number;
+  /** Names one hand-out, so that a claim can be repeated safely and a stale holder is recognised. */
+  claimId: string;
+}
+
+export interface Claim extends Hold {
+  queue: string;
+  workerId?: string;
+  /** For an effect: how long the claim lasts unless it is renewed. */
+  leaseMs?: number;
+}
+
+export interface HandOut extends Hold {
+  task: TaskView;
+  /** For the slow lane. */
+  script?: Script;
+}
+
+export function* existingTask(run: Run, seq: number): Deciding<Task> {
+  const task = run.exists ? yield* run.tasks.get(seq) : undefined;
+  if (!task) throw notFound("Task", taskIdOf(run.id, seq));
+  return task;
+}
+
+function* heldTask(run: Run, { seq, claimId }: Hold): Deciding<Task | undefined> {
+  const task = run.exists ? yield* run.tasks.get(seq) : undefined;
+  return task?.stage?.kind === "held" && task.stage.claimId === claimId ? task : undefined;
+}
+
+function* runtimeMetadata(names: readonly string[]): Deciding<Record<string, string>> {
+  const { secrets, env } = yield* need(({ vault }) => vault);
+  const values = names.map((name) => [name, secrets.get(name) ?? env.get(name)] as const);
+  return Object.fromEntries(values.filter((entry): entry is [string, string] => entry[1] !== undefined));
+}
+
+/** Returns nothing if the task has left its queue in the meantime. */
+export function* claim(run: Run, { seq, claimId, queue, workerId, leaseMs }: Claim): Deciding<HandOut | undefined> {
+  const task = run.exists ? yield* run.tasks.get(seq) : undefined;
+  if (task?.stage?.kind === "queued" && task.stage.queue === queue) {
+    const until = leaseMs && run.now + leaseMs;
+    begin(run, task, {
+      stage: { ...task.stage, kind: "held", claimId, until },
+      pollCount: task.pollCount + 1,
+      workerId: workerId && cut(workerId, LIMITS.nameCharacters),
+      callbackAfterSeconds: undefined,
+    });
+    spendRate(run, task);
+  } else if (!task || !(yield* heldTask(run, { seq, claimId }))) return undefined;
+
+  const view = viewTask(run, task, yield* revealedInput(task), task.output);
+  const wanted = view.taskDefinition?.runtimeMetadata;
+  if (wanted?.length) view.runtimeMetadata = yield* runtimeMetadata(wanted);
+  return { seq, claimId, task: view, script: queue === SLOW_SCRIPTS ? yield* scriptOf(run, task) : undefined };
+}
+
+/** Puts a held task back at its old place in the queue, at no cost to its retries. */
+export function requeue(run: Run, task: Task): void {
+  if (task.stage?.kind !== "held") return;
+  const { queue, since } = task.stage;
+  run.change(task, { stage: { kind: "queued", queue, since } });
+  if (queue === SLOW_SCRIPTS) return;
+  run.change(task, { status: "SCHEDULED", workerId: undefined, readyTime: run.now });
+  if (task.pollCount === 1) run.change(task, { startTime: 0 });
+}
+
+/** The hand-out never reached its worker, or the server is giving up an effect. */
+export function* release(run: Run, hold: Hold): Deciding {
+  const task = yield* heldTask(run, hold);
+  if (task) requeue(run, task);
+}
+
+/** Returns false if the effect is no longer wanted. */
+export function* renew(run: Run, { leaseMs, ...hold }: Hold & { leaseMs: number }): Deciding<boolean> {
+  const task = yield* heldTask(run, hold);
+  if (task?.stage?.kind !== "held") return false;
+  run.change(task, { stage: { ...task.stage, until: run.now + leaseMs } });
+  return true;
+}
+
+export type EffectResult = { script: ScriptResult } | { outcome: Outcome & { output: JsonObject } };
+
+export function* effectDone(run: Run, { result, ...hold }: Hold & { result: EffectResult }): Deciding {
+  const task = yield* heldTask(run, hold);
+  if (!task) return;
+  run.change(task, { stage: undefined });
+  if ("script" in result) yield* attempt(run, task, takeScriptResult(run, task, result.script));
+  else yield* finishOrAwaitUpdate(run, task, result.outcome);
+}
+
+/**
+ * Takes a worker's result. The first one wins, and a later one is dropped without an error, as workers resend.
+ * Returns the queue that the worker may now take its next task from, if this task is over.
+ */
+export function* result(run: Run, { seq, result }: { seq: number; result: TaskResult }): Deciding<NextQueue | undefined> {
+  const task = yield* existingTask(run, seq);
+  if (isOpen(task.status)) {
+    if (result.extendLease || !result.status) run.change(task, { updateTime: run.now });
+    else {
+      const { status, outputData: output, reasonForIncompletion: reason, workerId, callbackAfterSeconds } = result;
+      yield* applyUpdate(run, task, { status, output, reason, workerId }, callbackAfterSeconds);
+      if (result.logs.length > 0) yield* appendLogs(run, task, result.logs);
+    }
+  }
+  return isOpen(task.status) ? undefined : { type: task.taskType, domain: task.domain };
+}
+
+export interface NextQueue {
+  type: string;
+  domain: string | undefined;
+}

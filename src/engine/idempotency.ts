@@ -1,0 +1,74 @@
+/** An idempotency key is a subject of its own that commits with its run, so two starts cannot both take it. */
+import { DownbeatError } from "../model/errors.ts";
+import type { Owner } from "../model/owner.ts";
+import type { StartRequest } from "../model/requests.ts";
+import { type RunStatus, isLive } from "../model/run.ts";
+import { type Deciding, need } from "./needs.ts";
+import type { RunHead } from "./run-head.ts";
+import type { Run } from "./run.ts";
+import type { Step } from "./step.ts";
+import { Subject, type SubjectKind, subjectId } from "./subject.ts";
+
+/** A key is remembered this long, and for as long again whenever its run is still live by then. */
+const KEY_LIFETIME_MS = 7 * 86_400_000;
+
+interface KeyHead extends Owner {
+  runId: string;
+  expiresAt: number;
+}
+
+class Key extends Subject<KeyHead> {
+  override readonly table = "idempotency_keys";
+
+  override get isActive(): boolean {
+    return false;
+  }
+
+  protected override deadline({ expiresAt }: KeyHead): number {
+    return expiresAt;
+  }
+}
+
+function* keyOf(step: Step, namespace: string, { name, idempotencyKey = "" }: StartRequest): Deciding<Key> {
+  const id = subjectId("key", namespace, name, idempotencyKey);
+  const known = step.subjects.get(id) as Key | undefined;
+  return known ?? step.join(new Key(id, yield* need(({ rows }) => rows.head("idempotency_keys", id))));
+}
+
+function* statusOf(step: Step, runId: string): Deciding<RunStatus | undefined> {
+  const head = step.subjects.get(runId)?.head ?? (yield* need(({ rows }) => rows.head("runs", runId)))?.head;
+  return (head as RunHead | undefined)?.status;
+}
+
+/** The run that a start gets in place of a new one. Throws where the strategy refuses the start. */
+export function* findKeyHolder(step: Step, namespace: string, request: StartRequest): Deciding<string | undefined> {
+  const key = yield* keyOf(step, namespace, request);
+  if (!key.exists) return undefined;
+  const { runId } = key.head;
+  const status = yield* statusOf(step, runId);
+  const strategy = request.idempotencyStrategy ?? "FAIL";
+  if (strategy === "RETURN_EXISTING") return runId;
+  if (strategy === "FAIL_ON_RUNNING" && !(status && isLive(status))) return undefined;
+  throw new DownbeatError("ALREADY_EXISTS", `Run ${runId} already has the idempotency key '${request.idempotencyKey}'`);
+}
+
+export function* takeKey(run: Run, request: StartRequest): Deciding {
+  const { namespace, group } = run.head;
+  const key = yield* keyOf(run.step, namespace, request);
+  key.create({ namespace, group, runId: run.id, expiresAt: run.now + KEY_LIFETIME_MS });
+}
+
+function* wake(key: Key): Deciding {
+  if (!key.exists || key.head.expiresAt > key.now) return;
+  const status = yield* statusOf(key.step, key.head.runId);
+  if (status && isLive(status)) key.edit().expiresAt = key.now + KEY_LIFETIME_MS;
+  else key.remove();
+}
+
+export const IDEMPOTENCY_KEY: SubjectKind<Key> = {
+  table: "idempotency_keys",
+  *open(id, stored) {
+    return new Key(id, stored);
+  },
+  events: { wake },
+};

@@ -1,0 +1,64 @@
+import type { EventHandler } from "../model/event-handler.ts";
+import type { Script, ScriptResult } from "../model/script.ts";
+import type { TaskDef } from "../model/task-def.ts";
+import type { WorkflowDef } from "../model/workflow-def.ts";
+import type { StoredHead, SubjectTable } from "./changes.ts";
+import type { Plan } from "./plan.ts";
+import type { Task } from "./task.ts";
+
+export type Answer<T> = T | Promise<T>;
+
+/** Which of a run's tasks to load. */
+export type TaskSelection =
+  | { seqs: readonly number[] }
+  | { latestOf: readonly string[] }
+  | { from: number; before: number }
+  | "open"
+  | "all";
+
+/** The stored rows of subjects. */
+export interface Rows {
+  head(table: SubjectTable, id: string): Answer<StoredHead | undefined>;
+  tasks(runId: string, selection: TaskSelection): Answer<Task[]>;
+  part(subjectId: string, key: string): Answer<unknown>;
+  /** In the order of their keys. */
+  firstParts(subjectId: string, prefix: string, limit: number): Answer<[key: string, value: unknown][]>;
+}
+
+/** What users have defined. Methods throw a `DownbeatError` for a definition that is unknown or wrong. */
+export interface Definitions {
+  /** A stored workflow; version 0 or none means the latest. */
+  plan(namespace: string, name: string, version?: number): Answer<Plan>;
+  inlinePlan(namespace: string, definition: WorkflowDef): Answer<Plan>;
+  snapshot(hash: string): Answer<Plan>;
+  taskDef(namespace: string, name: string): Answer<TaskDef | undefined>;
+  handlersOf(namespace: string, event: string): Answer<EventHandler[]>;
+}
+
+/** The values behind `${workflow.env.NAME}` and `${workflow.secrets.NAME}`. */
+export interface Vault {
+  env: ReadonlyMap<string, string>;
+  secrets: ReadonlyMap<string, string>;
+}
+
+/** Everything outside itself that the engine can ask for. */
+export interface Sources {
+  rows: Rows;
+  definitions: Definitions;
+  vault: Vault;
+  scripts: { tryQuickly(script: Script): Answer<ScriptResult>; run(script: Script): Answer<ScriptResult> };
+  /** When a worker last polled a queue; 0 if none ever did. */
+  lastPoll(queue: string): Answer<number>;
+}
+
+export type Need = (sources: Sources) => unknown;
+
+/**
+ * A decision under way. The engine does no I/O: where it lacks something it yields a need, and whoever drives it
+ * resumes it with the answer, or throws the refusal into it.
+ */
+export type Deciding<T = void> = Generator<Need, T, unknown>;
+
+export function* need<T>(ask: (sources: Sources) => Answer<T>): Deciding<T> {
+  return (yield ask) as T;
+}

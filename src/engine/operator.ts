@@ -1,0 +1,50 @@
+import type { Problem } from "../model/errors.ts";
+import type { JsonObject } from "../model/json.ts";
+import type { Script, ScriptResult } from "../model/script.ts";
+import type { WorkflowTask } from "../model/workflow-def.ts";
+import type { Deciding } from "./needs.ts";
+import type { Run } from "./run.ts";
+import type { Position, Task } from "./task.ts";
+
+/** How one type of task behaves. To add a type, write one of these and list it in `operators/index.ts`. */
+export interface Operator {
+  /** The `taskType` and `taskDefName` of its records, where they are not the task's type and name. */
+  names?(definition: WorkflowTask): Partial<Pick<Task, "taskType" | "taskDefName">>;
+  /** Whether its task definition's `inputTemplate` applies. */
+  usesTemplate?: boolean;
+  /** It waits in a queue until someone takes it. Other tasks are in progress from their start. */
+  queues?: boolean;
+  /** Those who take it are workers, not the server. */
+  forWorkers?: boolean;
+  /** Whether `startDelay` applies. */
+  delays?: boolean;
+  /** It steers the flow and does no work: it is never retried, limited, mocked or finished from outside. */
+  steers?: boolean;
+
+  /** What is wrong with a definition, by paths from the task. */
+  check?(definition: WorkflowTask): Problem[];
+  /** Scripts in a definition whose syntax can be checked when it is saved. */
+  scripts?(definition: WorkflowTask): (Omit<Script, "input"> & { path: string })[];
+
+  /** Begins a task. A `DownbeatError` thrown here fails it. */
+  start(run: Run, task: Task): Deciding;
+  /** Takes up a task again when the flow of a reopened run gets to it, in place of passing or retrying it. */
+  reenter?(run: Run, task: Task): Deciding;
+  /** Told when the task is ended from outside. */
+  stop?(run: Run, task: Task): void;
+
+  script?(run: Run, task: Task): Deciding<Script>;
+  onScript?(run: Run, task: Task, result: ScriptResult): Deciding;
+
+  /** For a task that holds others: the task at a place inside it, and what follows when a branch has no more. */
+  taskAt?(run: Run, task: Task, at: Position): Deciding<WorkflowTask | undefined>;
+  branchEnded?(run: Run, task: Task): Deciding;
+  /** For a loop: told when every strand of a pass has ended. */
+  passEnded?(run: Run, task: Task): Deciding;
+  /** For a join: told when a task that it names has settled. */
+  joined?(run: Run, task: Task): Deciding;
+
+  /** For input and output that are assembled when read. `keys` is the start of the path that the reader wants. */
+  input?(run: Run, task: Task): Deciding<JsonObject>;
+  output?(run: Run, task: Task, keys: readonly string[]): Deciding<JsonObject>;
+}

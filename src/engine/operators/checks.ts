@@ -1,0 +1,21 @@
+import type { Problem } from "../../model/errors.ts";
+import type { Json, JsonObject } from "../../model/json.ts";
+import type { WorkflowTask } from "../../model/workflow-def.ts";
+
+export function problemIf(isWrong: unknown, path: string, message: string): Problem[] {
+  return isWrong ? [{ path, message }] : [];
+}
+
+export function required(definition: WorkflowTask, field: keyof WorkflowTask): Problem[] {
+  return problemIf(!definition[field], field, `is required for a ${definition.type} task`);
+}
+
+/** A task's inputs as they are known when its definition is saved. */
+export function declaredInput({ taskDefinition, inputParameters }: WorkflowTask): JsonObject {
+  return { ...taskDefinition?.inputTemplate, ...inputParameters };
+}
+
+/** Text that is known when the definition is saved, because it has no `${…}`. */
+export function isLiteral(value: Json | undefined): value is string {
+  return typeof value === "string" && !value.includes("${");
+}

@@ -1,0 +1,23 @@
+import { effectQueueId } from "../../model/queue.ts";
+import type { Operator } from "../operator.ts";
+import { declaredInput, problemIf } from "./checks.ts";
+
+/** The call itself is an effect: see `tasks/http.ts`. */
+export const http: Operator = {
+  usesTemplate: true,
+  delays: true,
+  queues: true,
+
+  check(definition) {
+    const input = declaredInput(definition);
+    const hasRequest = "http_request" in input || "uri" in input || "method" in input;
+    return problemIf(!hasRequest, "inputParameters", "an HTTP task needs http_request, or uri and method");
+  },
+
+  *start(run, task) {
+    run.change(task, {
+      input: { ...task.input, asyncComplete: run.definitionOf(task).asyncComplete },
+      stage: { kind: "queued", queue: effectQueueId("HTTP"), since: run.now },
+    });
+  },
+};

@@ -1,0 +1,53 @@
+import type { WorkflowTask } from "../../model/workflow-def.ts";
+import type { Operator } from "../operator.ts";
+import { doWhile } from "./do-while.ts";
+import { dynamicFork } from "./dynamic-fork.ts";
+import { event } from "./event.ts";
+import { exclusiveJoin } from "./exclusive-join.ts";
+import { fork } from "./fork.ts";
+import { http } from "./http.ts";
+import { inline } from "./inline.ts";
+import { join } from "./join.ts";
+import { noop } from "./noop.ts";
+import { setVariable } from "./set-variable.ts";
+import { startWorkflow } from "./start-workflow.ts";
+import { subWorkflow } from "./sub-workflow.ts";
+import { decision, switchCase } from "./switch.ts";
+import { terminate } from "./terminate.ts";
+import { jq, lambda } from "./transform.ts";
+import { human, wait } from "./wait.ts";
+import { dynamic, otherType, simple } from "./worker.ts";
+
+const OPERATORS = new Map<string, Operator>(
+  Object.entries({
+    DECISION: decision,
+    DO_WHILE: doWhile,
+    DYNAMIC: dynamic,
+    EVENT: event,
+    EXCLUSIVE_JOIN: exclusiveJoin,
+    FORK_JOIN: fork,
+    FORK_JOIN_DYNAMIC: dynamicFork,
+    HTTP: http,
+    HUMAN: human,
+    INLINE: inline,
+    JOIN: join,
+    JSON_JQ_TRANSFORM: jq,
+    LAMBDA: lambda,
+    NOOP: noop,
+    SET_VARIABLE: setVariable,
+    SIMPLE: simple,
+    START_WORKFLOW: startWorkflow,
+    SUB_WORKFLOW: subWorkflow,
+    SWITCH: switchCase,
+    TERMINATE: terminate,
+    WAIT: wait,
+  }),
+);
+
+export function operatorOf({ type }: WorkflowTask): Operator {
+  return OPERATORS.get(type) ?? otherType;
+}
+
+export function isKnownType(type: string): boolean {
+  return OPERATORS.has(type);
+}

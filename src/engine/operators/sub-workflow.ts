@@ -1,0 +1,90 @@
+/** SUB_WORKFLOW creates its child in its own step, and hears of the child's end by a message. */
+import { DownbeatError } from "../../model/errors.ts";
+import { parse } from "../../model/fields.ts";
+import { type Json, type JsonObject, isJsonObject } from "../../model/json.ts";
+import { startRequestSchema } from "../../model/requests.ts";
+import type { Report } from "../ending.ts";
+import { finish } from "../flow.ts";
+import { mocksForChild } from "../mocks.ts";
+import { type Deciding, need } from "../needs.ts";
+import type { Operator } from "../operator.ts";
+import { resolve, resolveValue } from "../references.ts";
+import type { Run } from "../run.ts";
+import { createRun } from "../starting.ts";
+import type { Task } from "../task.ts";
+import { problemIf } from "./checks.ts";
+
+export function* takeReport(run: Run, task: Task, { runId, status, output, reason }: Report): Deciding {
+  if (status === "RUNNING" || status === "PAUSED") return;
+  yield* finish(run, task, {
+    status: status === "TERMINATED" ? "CANCELED" : status,
+    output: { ...output, subWorkflowId: runId },
+    reason: status === "COMPLETED" ? undefined : `Sub workflow ${runId} ended ${status}: ${reason ?? "no reason given"}`,
+  });
+}
+
+/** Conductor's record of the task: where the child comes from, with the child's input inside. */
+function* bookkeeping(run: Run, task: Task): Deciding<JsonObject> {
+  const { workflowDefinition = null, ...rest } = run.definitionOf(task).subWorkflowParam ?? {};
+  const param = yield* resolve(run, rest as JsonObject, task);
+  // The expressions inside a definition are the child's own.
+  const definition = typeof workflowDefinition === "string" ? yield* resolveValue(run, workflowDefinition) : workflowDefinition;
+  return {
+    subWorkflowName: (isJsonObject(definition) ? definition.name : param.name) ?? null,
+    subWorkflowVersion: param.version ?? null,
+    subWorkflowTaskToDomain: param.taskToDomain ?? null,
+    subWorkflowDefinition: definition,
+    priority: param.priority ?? null,
+    idempotencyKey: param.idempotencyKey ?? null,
+    idempotencyStrategy: param.idempotencyStrategy ?? null,
+    workflowInput: task.input,
+  };
+}
+
+/** An idempotency key has led to a run that exists. Only one that has ended can stand in, as a run has one parent. */
+function* takeExisting(run: Run, task: Task, runId: string): Deciding {
+  const head = (yield* need(({ rows }) => rows.head("runs", runId)))?.head as Pick<Report, "status" | "reason"> | undefined;
+  if (!head || head.status === "RUNNING" || head.status === "PAUSED") {
+    throw new DownbeatError("ALREADY_EXISTS", `Run ${runId} has the same idempotency key and has not ended`);
+  }
+  const output = (yield* need(({ rows }) => rows.part(runId, "output"))) as JsonObject;
+  yield* takeReport(run, task, { runId, status: head.status, reason: head.reason, reopenings: 0, output });
+}
+
+export const subWorkflow: Operator = {
+  delays: true,
+
+  check: ({ subWorkflowParam: param }) =>
+    problemIf(!param?.name && !param?.workflowDefinition, "subWorkflowParam", "needs a name or a workflowDefinition"),
+
+  *start(run, task) {
+    const isRerun = "subWorkflowName" in task.input && isJsonObject(task.input.workflowInput);
+    const input = isRerun ? task.input : yield* bookkeeping(run, task);
+    run.change(task, { input });
+
+    const { head } = run;
+    const dynamic: Record<string, Json> = input.subWorkflowDefinition ? { _systemMetadata: { dynamic: true } } : {};
+    const request = parse(startRequestSchema, {
+      name: input.subWorkflowName,
+      version: input.subWorkflowVersion,
+      workflowDef: input.subWorkflowDefinition,
+      input: { ...(input.workflowInput as JsonObject), ...dynamic },
+      taskToDomain: input.subWorkflowTaskToDomain ?? head.taskToDomain,
+      correlationId: head.correlationId,
+      priority: input.priority,
+      idempotencyKey: input.idempotencyKey,
+      idempotencyStrategy: input.idempotencyStrategy,
+    });
+    const id = run.step.newId();
+    const parent = { id: run.id, seq: task.seq };
+    const mocks = yield* mocksForChild(run, task);
+    const started = yield* createRun(run.step, { owner: head, request, parent, depth: head.depth + 1, mocks }, id);
+    if (started !== id) return yield* takeExisting(run, task, started);
+    run.change(task, { child: { id, reopenings: 0 }, output: { subWorkflowId: id } });
+  },
+
+  stop(run, { child }) {
+    const reason = `Parent workflow ${run.id} no longer waits for this run${run.head.reason ? `: ${run.head.reason}` : ""}`;
+    if (child) run.step.send("runs", child.id, { event: "stopForParent", data: { reason, reopenings: child.reopenings } });
+  },
+};

@@ -1,0 +1,59 @@
+/** SIMPLE, DYNAMIC, and any type that the server does not know: tasks that wait in a queue for a worker. */
+import { name, parse } from "../../model/fields.ts";
+import { queueId } from "../../model/queue.ts";
+import { defaultTaskDef } from "../../model/task-def.ts";
+import { unworkable } from "../flow.ts";
+import { type Deciding, need } from "../needs.ts";
+import type { Operator } from "../operator.ts";
+import type { Run } from "../run.ts";
+import { fillInput, makeReady } from "../scheduling.ts";
+import type { Task } from "../task.ts";
+import { required } from "./checks.ts";
+
+const ACTIVE_DOMAIN_MS = 10_000;
+
+/** The first listed domain that has a worker, or else the last. */
+function* chooseDomain(run: Run, task: Task): Deciding<string | undefined> {
+  const { taskToDomain } = run.head;
+  const listed = taskToDomain?.[Object.hasOwn(taskToDomain, task.taskDefName) ? task.taskDefName : "*"];
+  if (!listed) return undefined;
+  const domains = listed.split(",").map((domain) => domain.trim());
+  let chosen = domains.pop();
+  for (const domain of domains.filter((candidate) => candidate !== "NO_DOMAIN")) {
+    const polled = yield* need((sources) => sources.lastPoll(queueId(run.head, task.taskType, domain)));
+    if (run.now - polled > ACTIVE_DOMAIN_MS) continue;
+    chosen = domain;
+    break;
+  }
+  return chosen === "NO_DOMAIN" ? undefined : chosen;
+}
+
+function* enqueue(run: Run, task: Task): Deciding {
+  // A test run's tasks go where no real worker polls.
+  const domain = run.head.isTest ? run.id : task.pollCount > 0 ? task.domain : yield* chooseDomain(run, task);
+  const queue = queueId(run.head, task.taskType, domain);
+  run.change(task, { domain, stage: { kind: "queued", queue, since: run.now } });
+}
+
+export const otherType: Operator = { usesTemplate: true, delays: true, queues: true, forWorkers: true, start: enqueue };
+
+export const simple: Operator = { ...otherType, names: (definition) => ({ taskType: definition.name }) };
+
+/** Turns into the SIMPLE task that its input names, with that task's definition. */
+export const dynamic: Operator = {
+  ...otherType,
+  check: (definition) => required(definition, "dynamicTaskNameParam"),
+
+  *start(run, task) {
+    const placeholder = run.definitionOf(task);
+    const key = placeholder.dynamicTaskNameParam ?? "";
+    if (task.input[key] == null) throw unworkable(`The input '${key}', which names the task to run, is missing`);
+    const chosen = parse(name, task.input[key], key);
+    const stored = yield* need(({ definitions }) => definitions.taskDef(run.head.namespace, chosen));
+    const taskDefinition = stored ?? placeholder.taskDefinition ?? defaultTaskDef(chosen);
+    const definition = { ...placeholder, type: "SIMPLE", name: chosen, taskDefinition };
+    run.change(task, { definition, taskType: chosen, taskDefName: chosen });
+    yield* fillInput(run, task);
+    yield* makeReady(run, task);
+  },
+};

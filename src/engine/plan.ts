@@ -1,0 +1,42 @@
+import { type WorkflowDef, type WorkflowTask, everyTask } from "../model/workflow-def.ts";
+import type { Operator } from "./operator.ts";
+
+/**
+ * A definition as runs use it: with its task definitions copied in, so that later edits reach no live run.
+ * It is stored once, as a snapshot under its hash, and shared by all its runs.
+ */
+export class Plan {
+  readonly hash: string;
+  readonly definition: WorkflowDef;
+  readonly operatorOf: (task: WorkflowTask) => Operator;
+  readonly #tasks = new Map<string, WorkflowTask>();
+  readonly #joins: Joins;
+
+  constructor(hash: string, definition: WorkflowDef, operatorOf: (task: WorkflowTask) => Operator) {
+    this.hash = hash;
+    this.definition = definition;
+    this.operatorOf = operatorOf;
+    const tasks = everyTask(definition.tasks);
+    for (const task of tasks) this.#tasks.set(task.taskReferenceName, task);
+    this.#joins = joinsAmong(tasks);
+  }
+
+  task(ref: string): WorkflowTask | undefined {
+    return this.#tasks.get(ref);
+  }
+
+  /** The references of the joins that name a task. */
+  joinsOn(ref: string): readonly string[] | undefined {
+    return this.#joins.get(ref);
+  }
+}
+
+type Joins = Map<string, string[]>;
+
+function joinsAmong(tasks: readonly WorkflowTask[]): Joins {
+  const joins: Joins = new Map();
+  for (const join of tasks.filter((task) => task.type === "JOIN")) {
+    for (const ref of new Set(join.joinOn)) joins.set(ref, [...(joins.get(ref) ?? []), join.taskReferenceName]);
+  }
+  return joins;
+}

@@ -1,0 +1,49 @@
+/** What follows a failed attempt: another attempt, going on without it, or the end of the run. */
+import type { TaskDef } from "../model/task-def.ts";
+import { endSoon, proceed } from "./flow.ts";
+import type { Deciding } from "./needs.ts";
+import type { Ending } from "./run-head.ts";
+import type { Run } from "./run.ts";
+import { retry } from "./scheduling.ts";
+import { type Task, nameOf } from "./task.ts";
+
+/** Exponential backoff must stop somewhere short of infinity. */
+const MAX_DELAY_SECONDS = 366 * 86_400;
+
+function retryDelayMs(limits: TaskDef, retryCount: number, random: number): number {
+  const factor = {
+    FIXED: 1,
+    LINEAR_BACKOFF: limits.backoffScaleFactor * (retryCount + 1),
+    EXPONENTIAL_BACKOFF: 2 ** Math.min(retryCount, 62),
+  }[limits.retryLogic];
+  const seconds = Math.min(limits.retryDelaySeconds * factor, limits.maxRetryDelaySeconds || MAX_DELAY_SECONDS);
+  return seconds * 1000 + Math.round(random * limits.backoffJitterMs);
+}
+
+export function endingBy(run: Run, task: Task, note = ""): Ending {
+  const status = task.status === "TIMED_OUT" ? "TIMED_OUT" : task.status === "CANCELED" ? "TERMINATED" : "FAILED";
+  const cause = `failed with status: ${task.status} and reason: '${task.reason ?? ""}'`;
+  return { status, seq: task.seq, reason: `Task ${run.idOf(task)} (${nameOf(task)}) ${cause}${note}` };
+}
+
+export function* recover(run: Run, task: Task): Deciding {
+  const definition = run.definitionOf(task);
+  const limits = definition.taskDefinition;
+  const isRetriable = (task.status === "FAILED" || task.status === "TIMED_OUT") && !run.operatorOf(task).steers;
+  const hasRetry = isRetriable && task.retryCount < (definition.retryCount ?? limits?.retryCount ?? 0);
+  const total = limits?.totalTimeoutSeconds;
+  const isOutOfTime = total && run.now >= task.firstScheduledTime + total * 1000;
+
+  if (hasRetry && !isOutOfTime) {
+    const delayMs = limits ? retryDelayMs(limits, task.retryCount, run.step.random()) : 0;
+    yield* retry(run, task, { delayMs, since: task.firstScheduledTime });
+  } else if (definition.optional) {
+    run.change(task, { status: "COMPLETED_WITH_ERRORS" });
+    yield* proceed(run, task);
+  } else if (definition.permissive) {
+    run.edit().doom ??= { ...endingBy(run, task), status: "FAILED" };
+    yield* proceed(run, task);
+  } else {
+    endSoon(run, endingBy(run, task, hasRetry ? `. It exceeded its total timeout, totalTimeoutSeconds (${total})` : ""));
+  }
+}

@@ -1,0 +1,90 @@
+/** What `${…}` can see of a run. Only the rows that a path names are loaded. */
+import { type Path, readPath } from "../expressions/json-path.ts";
+import { type Lookup, type SecretUse, substitute } from "../expressions/template.ts";
+import { taskIdOf } from "../model/ids.ts";
+import type { Json, JsonObject } from "../model/json.ts";
+import { type Deciding, type Need, need } from "./needs.ts";
+import type { Run } from "./run.ts";
+import { type Task, nameOf } from "./task.ts";
+import { readVault } from "./vault.ts";
+
+export function* inputOf(run: Run, task: Task): Deciding<JsonObject> {
+  const operator = run.operatorOf(task);
+  return operator.input ? yield* operator.input(run, task) : task.input;
+}
+
+export function* outputOf(run: Run, task: Task, keys: readonly string[] = []): Deciding<JsonObject> {
+  const operator = run.operatorOf(task);
+  return operator.output ? yield* operator.output(run, task, keys) : task.output;
+}
+
+function* workflowRoot(run: Run, field: string | undefined): Deciding<JsonObject> {
+  if (field === "input" || field === "output" || field === "variables") return { [field]: yield* run.payload(field) };
+  const { head } = run;
+  const root: JsonObject = {
+    status: head.status,
+    workflowId: run.id,
+    workflowType: head.name,
+    version: head.version,
+    schemaVersion: run.plan.definition.schemaVersion,
+    correlationId: head.correlationId ?? null,
+    parentWorkflowId: head.parent?.id ?? null,
+    parentWorkflowTaskId: head.parent ? taskIdOf(head.parent.id, head.parent.seq) : null,
+    reasonForIncompletion: head.reason ?? null,
+  };
+  if (field === undefined) for (const key of ["input", "output", "variables"] as const) root[key] = yield* run.payload(key);
+  return root;
+}
+
+function* taskRoot(run: Run, task: Task, [field, ...keys]: readonly string[]): Deciding<JsonObject> {
+  if (field === "input") return { input: yield* inputOf(run, task) };
+  if (field === "output") return { output: yield* outputOf(run, task, keys) };
+  return {
+    ...(field === undefined && { input: yield* inputOf(run, task), output: yield* outputOf(run, task) }),
+    status: task.status,
+    taskId: run.idOf(task),
+    taskType: task.taskType,
+    taskDefName: task.taskDefName,
+    referenceTaskName: nameOf(task),
+    retryCount: task.retryCount,
+    pollCount: task.pollCount,
+    iteration: task.iteration?.pass ?? task.passes.at(-1) ?? 0,
+    workerId: task.workerId ?? null,
+    correlationId: run.head.correlationId ?? null,
+    workflowInstanceId: run.id,
+    reasonForIncompletion: task.reason ?? null,
+    callbackAfterSeconds: task.callbackAfterSeconds ?? 0,
+    scheduledTime: task.scheduledTime,
+    startTime: task.startTime,
+    endTime: task.endTime,
+  };
+}
+
+function* read(run: Run, path: Path): Deciding<Json> {
+  const [root, ...keys] = path.keys;
+  if (root === undefined) return readPath(path, { workflow: yield* workflowRoot(run, undefined) });
+  if (root === "workflow") {
+    if (keys[0] === "env") return readVault(yield* need(({ vault }) => vault), path);
+    return readPath(path, { workflow: yield* workflowRoot(run, keys[0]) });
+  }
+  const task = yield* run.tasks.latest(root);
+  return task ? readPath(path, { [root]: yield* taskRoot(run, task, keys) }) : null;
+}
+
+function lookupIn(run: Run, task?: Pick<Task, "seq">, secrets?: SecretUse[]): Lookup<Need> {
+  return function* (path, expression, pointer) {
+    if (expression === "CPEWF_TASK_ID") return task ? run.idOf(task) : null;
+    if (path.keys[0] !== "workflow" || path.keys[1] !== "secrets") return yield* read(run, path);
+    secrets?.push({ pointer, expression });
+    return `\${${expression}}`;
+  };
+}
+
+/** Secrets stay literal; `secrets` collects where they stand. */
+export function resolve(run: Run, template: JsonObject, task?: Pick<Task, "seq">, secrets?: SecretUse[]): Deciding<JsonObject> {
+  return substitute(template, lookupIn(run, task, secrets));
+}
+
+export function resolveValue(run: Run, template: Json, task?: Pick<Task, "seq">): Deciding<Json> {
+  return substitute(template, lookupIn(run, task));
+}

@@ -1,0 +1,210 @@
+/**
+ * Taking up a run that has ended. Retry, rerun and fix all work alike: they prepare the run's tasks, then let the
+ * flow walk the definition again from the top. It passes each task that succeeded, retries each that did not, and
+ * rebuilds every counter on its way, so forks and loops need no special care.
+ */
+import { DownbeatError, invalid } from "../model/errors.ts";
+import { parseTaskId } from "../model/ids.ts";
+import type { FixRequest, RerunRequest } from "../model/requests.ts";
+import { isOpen, isSuccess } from "../model/run.ts";
+import { stop, wrongState } from "./actions.ts";
+import { downstreamOf } from "./downstream.ts";
+import { dropEarlyUpdates } from "./early-updates.ts";
+import { type Report, reportToParent } from "./ending.ts";
+import { type Deciding, need } from "./needs.ts";
+import { takeReport } from "./operators/sub-workflow.ts";
+import type { Plan } from "./plan.ts";
+import { endingBy } from "./recovery.ts";
+import type { RunHead } from "./run-head.ts";
+import type { Run } from "./run.ts";
+import { checkedInput, setGoing } from "./starting.ts";
+import { type Task, nameOf } from "./task.ts";
+
+function requireEnded(run: Run, action: string): void {
+  if (run.isLive) throw wrongState(run, action, "must have ended first");
+}
+
+function* unfinished(run: Run): Deciding<Task[]> {
+  return (yield* run.tasks.all()).filter((task) => !isSuccess(task.status) && !task.retried);
+}
+
+/** Whether the flow will get to a task again. It does not go back into a pass that is over. */
+function* isAhead(run: Run, task: Task): Deciding<boolean> {
+  if (task.loop === 0) return true;
+  const loop = yield* run.tasks.require(task.loop);
+  return loop.status !== "COMPLETED" && loop.iteration?.pass === task.passes.at(-1) && (yield* isAhead(run, loop));
+}
+
+function* reopen(run: Run): Deciding {
+  yield* setGoing(run);
+  const head = run.edit();
+  Object.assign(head, { revisits: true, lastRetriedTime: run.now, reopenings: head.reopenings + 1 });
+  for (const task of yield* unfinished(run)) {
+    if (yield* isAhead(run, task)) run.change(task, { settled: undefined, detached: isOpen(task.status) || undefined });
+    else if (run.definitionOf(task).permissive) head.doom ??= { ...endingBy(run, task), status: "FAILED" };
+  }
+  run.setPart("output", undefined);
+  reportToParent(run, {});
+}
+
+function* startOver(run: Run, plan: Plan = run.plan): Deciding {
+  run.removeTasks(yield* run.tasks.all());
+  run.adopt(plan);
+  run.setPart("variables", undefined);
+  dropEarlyUpdates(run);
+  yield* reopen(run);
+  Object.assign(run.edit(), {
+    seqBase: run.head.nextSeq - 1,
+    startTime: run.now,
+    lastRetriedTime: undefined,
+    revisits: undefined,
+    hasDynamicFork: undefined,
+    failedRefs: undefined,
+    failedNames: undefined,
+  } satisfies Partial<RunHead>);
+}
+
+function planOf(run: Run, version?: number): Deciding<Plan> {
+  return need(({ definitions }) => definitions.plan(run.head.namespace, run.head.name, version));
+}
+
+export function* restart(run: Run, { useLatest }: { useLatest: boolean }): Deciding {
+  requireEnded(run, "restart");
+  const plan = useLatest ? yield* planOf(run) : run.plan;
+  if (run.head.status === "COMPLETED" && !plan.definition.restartable) {
+    throw wrongState(run, "restart", "its workflow is not restartable");
+  }
+  yield* startOver(run, plan);
+}
+
+/** Opens a SUB_WORKFLOW task again, to wait for the child that it already has. */
+function awaitChildAgain(run: Run, task: Task, reopenings: number): void {
+  const child = task.child && { ...task.child, reopenings };
+  run.change(task, { status: "IN_PROGRESS", reason: undefined, endTime: 0, updateTime: run.now, child });
+}
+
+export function* retry(run: Run, { resumeChildren }: { resumeChildren: boolean }): Deciding {
+  requireEnded(run, "retry");
+  const tasks = yield* unfinished(run);
+  // Without a task to retry there is still work left if the run was stopped between two tasks.
+  const wasCutShort = run.head.status === "TIMED_OUT" || (run.head.status === "TERMINATED" && run.head.strands > 0);
+  if (run.head.status === "COMPLETED" || (tasks.length === 0 && !wasCutShort)) {
+    throw wrongState(run, "retry", "has no task to retry; restart or rerun it");
+  }
+  for (const task of resumeChildren ? tasks : []) {
+    if (!task.child || !(yield* isAhead(run, task))) continue;
+    awaitChildAgain(run, task, task.child.reopenings + 1);
+    run.step.send("runs", task.child.id, { event: "resumeForParent", data: { reopenings: task.child.reopenings } });
+  }
+  yield* reopen(run);
+}
+
+/** The parent no longer waits for this run, unless the run was reopened since and so has reopened the parent. */
+export function* stopForParent(run: Run, { reason, reopenings }: { reason: string; reopenings: number }): Deciding {
+  if (run.exists && run.head.reopenings <= reopenings) yield* stop(run, { reason });
+}
+
+/** The parent waits for this run again. Whatever state the run is in, it owes the parent a report under that count. */
+export function* resumeForParent(run: Run, { reopenings }: { reopenings: number }): Deciding {
+  if (!run.exists || run.head.reopenings >= reopenings) return;
+  if (!run.isLive && run.head.status !== "COMPLETED" && (yield* unfinished(run)).length > 0) {
+    return yield* retry(run, { resumeChildren: true });
+  }
+  run.edit().reopenings = reopenings;
+  if (!run.isLive) reportToParent(run, yield* run.payload("output"));
+}
+
+/** Carries a run's tasks over to another version. A task keeps its work if its reference and type are still there. */
+function* upgrade(run: Run, plan: Plan): Deciding {
+  for (const task of yield* run.tasks.all()) {
+    const before = run.definitionOf(task);
+    const after = plan.task(task.ref);
+    if (task.definition || after?.type === before.type) continue;
+    run.change(task, { definition: before, retried: true });
+  }
+  run.adopt(plan);
+}
+
+export function* fix(run: Run, { workflowInput, taskInputs = {}, version }: FixRequest): Deciding {
+  requireEnded(run, "fix");
+  if (run.head.status === "COMPLETED") throw wrongState(run, "fix", "has nothing to fix; rerun it from a task");
+  const plan = version === undefined ? run.plan : yield* planOf(run, version);
+  const input = checkedInput(plan, workflowInput ?? (yield* run.payload("input")));
+  const failed = yield* unfinished(run);
+  const edits = Object.entries(taskInputs).map(([ref, overrides]) => {
+    const task = failed.findLast((candidate) => candidate.ref === ref || nameOf(candidate) === ref);
+    if (task) return { task, overrides };
+    const message = `is not among the tasks that will run again: ${failed.slice(0, 20).map(nameOf).join(", ")}`;
+    throw invalid([{ path: `taskInputs.${ref}`, message }]);
+  });
+
+  for (const { task, overrides } of edits) run.change(task, { overrides: { ...task.overrides, ...overrides } });
+  run.setPart("input", input);
+  if (plan !== run.plan) yield* upgrade(run, plan);
+  yield* reopen(run);
+}
+
+function* rerunFrom(run: Run, task: Task, { taskInput }: RerunRequest): Deciding {
+  run.removeTasks(downstreamOf(task, yield* run.tasks.all()));
+  run.edit().lastSeq = (yield* run.tasks.all()).at(-1)?.seq ?? task.seq;
+  for (let inner = task; inner.loop !== 0; ) {
+    const loop = yield* run.tasks.require(inner.loop);
+    const pass = inner.passes.at(-1) ?? 1;
+    run.change(loop, { status: "CANCELED", iteration: { pass, strands: 0 } });
+    inner = loop;
+  }
+  const { now } = run;
+  run.change(task, {
+    status: "SCHEDULED",
+    stage: { kind: "reset" },
+    input: taskInput ?? task.input,
+    overrides: taskInput ?? task.overrides,
+    output: {},
+    reason: undefined,
+    retried: undefined,
+    workerId: undefined,
+    child: undefined,
+    fork: undefined,
+    join: undefined,
+    iteration: undefined,
+    firstScheduledTime: now,
+    scheduledTime: now,
+    readyTime: now,
+    updateTime: now,
+    startTime: 0,
+    endTime: 0,
+  });
+  yield* reopen(run);
+}
+
+export function* rerun(run: Run, request: RerunRequest): Deciding {
+  requireEnded(run, "rerun");
+  const { reRunFromTaskId, workflowInput, correlationId } = request;
+  const address = reRunFromTaskId ? parseTaskId(reRunFromTaskId) : undefined;
+  const task = address?.runId === run.id ? yield* run.tasks.get(address.seq) : undefined;
+  if (reRunFromTaskId && !task?.at) {
+    throw invalid([{ path: "reRunFromTaskId", message: `The run has no task ${reRunFromTaskId} to rerun from` }]);
+  }
+  if (task?.retried && task.definition && !run.plan.task(task.ref) && task.at?.parent === 0) {
+    throw new DownbeatError("WRONG_STATE", `The run's definition no longer has the task ${task.ref}`);
+  }
+
+  if (workflowInput) run.setPart("input", checkedInput(run.plan, workflowInput));
+  Object.assign(run.edit(), { correlationId: correlationId ?? run.head.correlationId, rerun: true });
+  yield* task ? rerunFrom(run, task, request) : startOver(run);
+}
+
+/** A child has ended, or was reopened. A reopened child reopens the parent that had ended with it. */
+export function* childReported(run: Run, { seq, report }: { seq: number; report: Report }): Deciding {
+  const task = run.exists ? yield* run.tasks.get(seq) : undefined;
+  if (task?.child?.id !== report.runId || report.reopenings < task.child.reopenings) return;
+
+  if (report.reopenings > task.child.reopenings) {
+    if (isOpen(task.status)) run.change(task, { child: { ...task.child, reopenings: report.reopenings } });
+    else if (!run.isLive && !task.retried && !run.definitionOf(task).optional && (yield* isAhead(run, task))) {
+      awaitChildAgain(run, task, report.reopenings);
+      yield* reopen(run);
+    }
+  }
+  if (isOpen(task.status)) yield* takeReport(run, task, report);
+}

@@ -1,0 +1,76 @@
+import type { JsonObject } from "../model/json.ts";
+import type { Owner } from "../model/owner.ts";
+import type { RunStatus } from "../model/run.ts";
+import type { Position, Ticket } from "./task.ts";
+
+export interface Ending {
+  status: Exclude<RunStatus, "RUNNING" | "PAUSED">;
+  reason?: string;
+  /** The task that ended the run. */
+  seq?: number;
+  /** Whether that task's output is the run's. */
+  withOutput?: boolean;
+}
+
+/** Something that the flow has yet to do. */
+export type Move =
+  | { kind: "start"; at: Position }
+  /** Goes on starting the branches of a wide fork. */
+  | { kind: "widen"; seq: number }
+  /** Retries a failed task, or draws the consequences. */
+  | { kind: "recover"; seq: number }
+  | { kind: "end"; ending: Ending };
+
+/** The part of a run that every step reads and writes, so it stays small whatever the run's size. */
+export interface RunHead extends Owner {
+  name: string;
+  version: number;
+  snapshot: string;
+  status: RunStatus;
+  reason?: string;
+  correlationId?: string;
+  priority: number;
+  taskToDomain?: Record<string, string>;
+  idempotencyKey?: string;
+  createdBy?: string;
+  event?: string;
+  /** The SUB_WORKFLOW task that waits for this run. */
+  parent?: { id: string; seq: number };
+  /** The schedule that wants to hear of this run's end. */
+  schedule?: { id: string; slot: string };
+  /** How many runs in a row started one another to get here. */
+  depth: number;
+  /** Moves that are left over: the run is paused, or its last step had done its share. */
+  agenda: Move[];
+  /** Lines of flow outside any loop that have not ended. The run completes when none is left. */
+  strands: number;
+  /** The next task's number, and the number that clients see as 0. */
+  nextSeq: number;
+  seqBase: number;
+  lastSeq: number;
+  taskCount: number;
+  /** Tasks may exist ahead of the flow, which then takes them up instead of making new ones. */
+  revisits?: true;
+  reopenings: number;
+  hasDynamicFork?: true;
+  hasEarlyUpdates?: true;
+  isTest?: true;
+  rerun?: true;
+  /** Its place under the workflow's concurrency limit. */
+  admission?: { ticket: Ticket; key: string; granted: boolean };
+  /** A permissive task has failed, so the run will. */
+  doom?: Ending;
+  failedRefs?: string[];
+  failedNames?: string[];
+  startTime: number;
+  updateTime: number;
+  endTime: number;
+  lastRetriedTime?: number;
+  timeoutAt?: number;
+  continueAt?: number;
+}
+
+/** The keys of a run's larger values, which are stored beside its head. */
+export type RunPayload = "input" | "output" | "variables";
+
+export type RunPayloads = Record<RunPayload, JsonObject>;

@@ -1,0 +1,159 @@
+import { taskIdOf } from "../model/ids.ts";
+import type { JsonObject } from "../model/json.ts";
+import { sizeOf } from "../model/payload.ts";
+import { isLive } from "../model/run.ts";
+import type { WorkflowTask } from "../model/workflow-def.ts";
+import type { Changes, QueueEntry, StoredHead, Timer } from "./changes.ts";
+import { taskDeadline } from "./deadlines.ts";
+import { type Deciding, need } from "./needs.ts";
+import type { Operator } from "./operator.ts";
+import type { Plan } from "./plan.ts";
+import type { RunHead, RunPayload } from "./run-head.ts";
+import type { Step } from "./step.ts";
+import { Subject } from "./subject.ts";
+import { TaskTable } from "./task-table.ts";
+import type { Task } from "./task.ts";
+
+/** How many moves a step makes before it commits and lets other runs have a turn. */
+const MOVES_PER_STEP = 256;
+const MAX_PRIORITY = 99;
+/** Above any time in milliseconds, so that priority decides before age does. */
+const PRIORITY_WEIGHT = 2 ** 44;
+
+/** The rows that a task has outside its own. */
+interface Footprint {
+  entry?: QueueEntry;
+  timer?: Timer;
+}
+
+export class Run extends Subject<RunHead> {
+  override readonly table = "runs";
+  readonly tasks: TaskTable;
+  /** The moves left to this step. */
+  budget = 0;
+  #plan: Plan | undefined;
+  /** Each task that this step has changed, with the footprint that it had before. */
+  readonly #changed = new Map<Task, Footprint>();
+  readonly #removed = new Set<Task>();
+
+  constructor(id: string, stored?: StoredHead, plan?: Plan) {
+    super(id, stored);
+    this.tasks = new TaskTable(id, !stored);
+    this.#plan = plan;
+  }
+
+  static *open(this: void, id: string, stored: StoredHead | undefined): Deciding<Run> {
+    const hash = (stored?.head as RunHead | undefined)?.snapshot;
+    return new Run(id, stored, hash ? yield* need(({ definitions }) => definitions.snapshot(hash)) : undefined);
+  }
+
+  get plan(): Plan {
+    if (!this.#plan) throw new Error(`Run ${this.id} has no plan`);
+    return this.#plan;
+  }
+
+  get isLive(): boolean {
+    return this.exists && isLive(this.head.status);
+  }
+
+  override get isActive(): boolean {
+    return this.isLive;
+  }
+
+  override get weight(): number {
+    return super.weight + this.tasks.weight;
+  }
+
+  override enter(step: Step): void {
+    super.enter(step);
+    this.budget = MOVES_PER_STEP;
+  }
+
+  adopt(plan: Plan): void {
+    this.#plan = plan;
+    Object.assign(this.edit(), { snapshot: plan.hash, version: plan.definition.version });
+    this.step.changes.snapshots.add(plan);
+  }
+
+  *payload(key: RunPayload): Deciding<JsonObject> {
+    return (yield* this.part<JsonObject>(key)) ?? (key === "variables" ? this.plan.definition.variables : {});
+  }
+
+  idOf(task: Pick<Task, "seq">): string {
+    return taskIdOf(this.id, task.seq);
+  }
+
+  definitionOf(task: Task): WorkflowTask {
+    const definition = task.definition ?? this.plan.task(task.ref);
+    if (!definition) throw new Error(`Run ${this.id} has no definition of ${task.ref}`);
+    return definition;
+  }
+
+  operatorOf(task: Task): Operator {
+    return this.plan.operatorOf(this.definitionOf(task));
+  }
+
+  addTask(fields: Omit<Task, "seq">): Task {
+    const head = this.edit();
+    const task: Task = { seq: head.nextSeq++, ...fields };
+    head.lastSeq = task.seq;
+    head.taskCount++;
+    this.budget--;
+    this.tasks.add(task);
+    this.#changed.set(task, {});
+    return task;
+  }
+
+  /** The only way to change a task, so that its queue entry and timer always follow. */
+  change(task: Task, fields: Partial<Task> = {}): void {
+    this.touch();
+    if (!this.#changed.has(task)) this.#changed.set(task, this.#footprintOf(task));
+    if (fields.output) this.tasks.weight += sizeOf(fields.output);
+    Object.assign(task, fields);
+  }
+
+  removeTasks(tasks: readonly Task[]): void {
+    for (const task of tasks) {
+      this.change(task);
+      this.#removed.add(task);
+      if (this.operatorOf(task).input) this.setPart(`input:${task.seq}`, undefined);
+    }
+    this.tasks.remove(tasks);
+    this.edit().taskCount -= tasks.length;
+  }
+
+  /** The tasks that this step has put in a queue. */
+  newlyQueued(): Task[] {
+    const queued: Task[] = [];
+    for (const [task, { entry }] of this.#changed) if (!entry && task.stage?.kind === "queued") queued.push(task);
+    return queued;
+  }
+
+  protected override deadline({ timeoutAt, continueAt }: RunHead): number | undefined {
+    return continueAt === undefined ? timeoutAt : Math.min(continueAt, timeoutAt ?? Infinity);
+  }
+
+  override flush(changes: Changes): void {
+    if (this.exists && this.isChanged) this.edit().updateTime = this.now;
+    for (const [task, before] of this.#changed) {
+      const isKept = this.exists && !this.#removed.has(task);
+      const after = isKept ? this.#footprintOf(task) : {};
+      changes.queue.replace(before.entry, after.entry);
+      changes.timers.replace(before.timer, after.timer);
+      if (isKept) changes.tasks.push({ runId: this.id, namespace: this.head.namespace, group: this.head.group, task });
+      else changes.removedTasks.push({ runId: this.id, seq: task.seq });
+    }
+    this.#changed.clear();
+    this.#removed.clear();
+    this.tasks.trim();
+    super.flush(changes);
+  }
+
+  #footprintOf(task: Task): Footprint {
+    const { stage } = task;
+    const timer = this.timer(String(task.seq), taskDeadline(task, this.definitionOf(task))?.at);
+    if (stage?.kind !== "queued") return { timer };
+    const rank = (MAX_PRIORITY - this.head.priority) * PRIORITY_WEIGHT + stage.since;
+    return { timer, entry: { queue: stage.queue, rank, taskId: this.idOf(task) } };
+  }
+}

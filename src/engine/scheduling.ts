@@ -1,0 +1,158 @@
+/** A task's way from its place in the definition to its operator: record, input, delay, gates, start. */
+import type { SecretUse } from "../expressions/template.ts";
+import { DownbeatError } from "../model/errors.ts";
+import { MAX_TASK_NUMBER } from "../model/ids.ts";
+import type { JsonObject } from "../model/json.ts";
+import { LIMITS } from "../model/limits.ts";
+import { payloadProblem } from "../model/payload.ts";
+import { isOpen, isSuccess } from "../model/run.ts";
+import type { WorkflowTask } from "../model/workflow-def.ts";
+import { applyEarlyUpdate } from "./early-updates.ts";
+import { attempt, begin, endBranch, endSoon, proceed, taskAt, unworkable } from "./flow.ts";
+import { playMock } from "./mocks.ts";
+import type { Deciding } from "./needs.ts";
+import { resolve } from "./references.ts";
+import type { Run } from "./run.ts";
+import { schemaViolation } from "./schemas.ts";
+import { type Position, type Task, samePasses } from "./task.ts";
+import { spendRate, waitAtGate } from "./tickets.ts";
+
+type Placement = Pick<Task, "at" | "loop" | "passes" | "definition">;
+
+function* placementAt(run: Run, at: Position, definition: WorkflowTask): Deciding<Placement> {
+  const own = definition === run.plan.task(definition.taskReferenceName) ? undefined : definition;
+  if (at.parent === 0) return { at, loop: 0, passes: [], definition: own };
+  const { seq, loop, passes, iteration } = yield* run.tasks.require(at.parent);
+  return iteration
+    ? { at, loop: seq, passes: [...passes, iteration.pass], definition: own }
+    : { at, loop, passes, definition: own };
+}
+
+export function addRecord(run: Run, definition: WorkflowTask, placement: Placement): Task {
+  const { now } = run;
+  return run.addTask({
+    ref: definition.taskReferenceName,
+    ...placement,
+    taskType: definition.type,
+    taskDefName: definition.name,
+    ...run.plan.operatorOf(definition).names?.(definition),
+    status: "SCHEDULED",
+    input: {},
+    output: {},
+    retryCount: 0,
+    pollCount: 0,
+    firstScheduledTime: now,
+    scheduledTime: now,
+    readyTime: now,
+    startTime: 0,
+    updateTime: now,
+    endTime: 0,
+  });
+}
+
+function hasRoom(run: Run): boolean {
+  if (run.head.taskCount < LIMITS.tasksInRun && run.head.nextSeq <= MAX_TASK_NUMBER) return true;
+  const reason = `The run has reached the limit of ${LIMITS.tasksInRun} tasks; use keepLastN or sub-workflows`;
+  endSoon(run, { status: "FAILED", reason });
+  return false;
+}
+
+/** Brings a strand to a position: starts the task there, or ends the branch if there is none. */
+export function* startAt(run: Run, at: Position): Deciding {
+  const definition = yield* taskAt(run, at);
+  if (!definition) return yield* endBranch(run, at);
+  const placement = yield* placementAt(run, at, definition);
+
+  const earlier = run.head.revisits && (yield* run.tasks.latest(definition.taskReferenceName));
+  if (earlier && !earlier.retried && (!earlier.at || samePasses(earlier.passes, placement.passes))) {
+    return yield* takeUp(run, earlier, placement);
+  }
+  if (!hasRoom(run)) return;
+  const task = addRecord(run, definition, placement);
+  yield* schedule(run, task, run.operatorOf(task).delays ? definition.startDelay * 1000 : 0);
+}
+
+/** The flow has come to a task that exists already: it was skipped ahead of time, or the run was reopened. */
+function* takeUp(run: Run, task: Task, placement: Placement): Deciding {
+  run.change(task, { ...placement, detached: undefined });
+  const operator = run.operatorOf(task);
+  if (task.stage?.kind === "reset") {
+    run.change(task, { stage: undefined });
+    yield* operator.steers ? schedule(run, task, 0) : makeReady(run, task);
+  } else if (operator.reenter && task.status !== "SKIPPED") yield* operator.reenter(run, task);
+  else if (!isOpen(task.status)) yield* passOrRetry(run, task);
+}
+
+export function* passOrRetry(run: Run, task: Task): Deciding {
+  yield* isSuccess(task.status) ? proceed(run, task) : retry(run, task, { delayMs: 0, since: run.now });
+}
+
+/** Makes the next attempt at a task. Its total timeout counts from `since`. */
+export function* retry(run: Run, failed: Task, { delayMs, since }: { delayMs: number; since: number }): Deciding {
+  if (!hasRoom(run)) return;
+  const { at, loop, passes, definition, overrides, firstStartTime, reason } = failed;
+  run.change(failed, { retried: true });
+  const task = addRecord(run, run.definitionOf(failed), { at, loop, passes, definition });
+  run.change(task, {
+    retryCount: failed.retryCount + 1,
+    retriedSeq: failed.seq,
+    firstScheduledTime: since,
+    firstStartTime,
+    overrides,
+    reason,
+  });
+  yield* schedule(run, task, delayMs);
+}
+
+/** A task's input as its definition gives it now. */
+export function* freshInput(run: Run, task: Task, secrets?: SecretUse[]): Deciding<JsonObject> {
+  const { inputParameters, taskDefinition } = run.definitionOf(task);
+  const defaults = (run.operatorOf(task).usesTemplate && taskDefinition?.inputTemplate) || {};
+  const input = yield* resolve(run, { ...defaults, ...inputParameters }, task, secrets);
+  for (const key of Object.keys(defaults)) {
+    if (input[key] === null) input[key] = (yield* resolve(run, { [key]: defaults[key] ?? null }, task, secrets))[key] ?? null;
+  }
+  return task.overrides ? { ...input, ...task.overrides } : input;
+}
+
+export function* fillInput(run: Run, task: Task): Deciding {
+  const secrets: SecretUse[] = [];
+  const input = yield* freshInput(run, task, secrets);
+  const tooLarge = payloadProblem("The task's input", input);
+  if (tooLarge) throw new DownbeatError("TOO_LARGE", tooLarge);
+  run.change(task, { input, secrets: secrets.length > 0 ? secrets : undefined });
+  const violation = schemaViolation(run.definitionOf(task).taskDefinition, "input", input);
+  if (violation) throw unworkable(violation);
+}
+
+function* schedule(run: Run, task: Task, delayMs: number): Deciding {
+  yield* attempt(run, task, fillInput(run, task));
+  if (!isOpen(task.status)) return;
+  if (delayMs > 0) run.change(task, { delayMs });
+  yield* delay(run, task, run.head.isTest ? 0 : delayMs);
+}
+
+export function* delay(run: Run, task: Task, delayMs: number): Deciding {
+  const readyTime = run.now + delayMs;
+  run.change(task, {
+    readyTime,
+    stage: delayMs > 0 ? { kind: "delayed", until: readyTime } : undefined,
+    callbackAfterSeconds: Math.round(delayMs / 1000) || undefined,
+  });
+  if (delayMs === 0) yield* makeReady(run, task);
+}
+
+/** A task is due: it passes its gates, and starts. */
+export function* makeReady(run: Run, task: Task): Deciding {
+  const operator = run.operatorOf(task);
+  if (!operator.steers) {
+    if (run.head.isTest && (yield* playMock(run, task))) return;
+    if (waitAtGate(run, task)) return;
+  }
+  if (!operator.queues) {
+    begin(run, task, { stage: undefined });
+    spendRate(run, task);
+  }
+  yield* attempt(run, task, operator.start(run, task));
+  if (run.head.hasEarlyUpdates && isOpen(task.status)) yield* applyEarlyUpdate(run, task);
+}

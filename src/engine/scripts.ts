@@ -1,0 +1,42 @@
+/** A script gets a short try inside the step. If that is not enough it becomes an effect, and the step goes on without it. */
+import { effectQueueId } from "../model/queue.ts";
+import type { Script, ScriptResult } from "../model/script.ts";
+import { type Deciding, need } from "./needs.ts";
+import type { Run } from "./run.ts";
+import type { Task } from "./task.ts";
+
+export const SLOW_SCRIPTS = effectQueueId("SCRIPT");
+
+const JAVASCRIPT = new Set(["javascript", "graaljs"]);
+
+export function isJavaScript(evaluatorType: string | undefined): boolean {
+  return evaluatorType === undefined || JAVASCRIPT.has(evaluatorType);
+}
+
+/** What is wrong with an `evaluatorType`, if anything. */
+export function evaluatorProblem(evaluatorType: string | undefined): string | undefined {
+  if (isJavaScript(evaluatorType) || evaluatorType === "value-param") return undefined;
+  return `Downbeat has no '${evaluatorType}' evaluator; use javascript, graaljs or value-param`;
+}
+
+export function* scriptOf(run: Run, task: Task): Deciding<Script> {
+  const operator = run.operatorOf(task);
+  if (!operator.script) throw new Error(`${task.taskType} has no script`);
+  return yield* operator.script(run, task);
+}
+
+export function* takeScriptResult(run: Run, task: Task, result: ScriptResult): Deciding {
+  const operator = run.operatorOf(task);
+  if (operator.onScript) yield* operator.onScript(run, task, result);
+}
+
+export function* evaluate(run: Run, task: Task): Deciding {
+  const script = yield* scriptOf(run, task);
+  const result = yield* need(({ scripts }) => scripts.tryQuickly(script));
+  if (result.kind === "timeout") run.change(task, { stage: { kind: "queued", queue: SLOW_SCRIPTS, since: run.now } });
+  else yield* takeScriptResult(run, task, result);
+}
+
+export function failureOf(result: Exclude<ScriptResult, { kind: "value" }>): string {
+  return result.kind === "timeout" ? "The script ran past its time limit" : result.message;
+}

@@ -1,0 +1,43 @@
+import { Changes, type Message, type SubjectTable } from "./changes.ts";
+import type { Subject } from "./subject.ts";
+
+/** Time and chance, which the engine has none of its own. */
+export interface Circumstances {
+  now: number;
+  newId(this: void): string;
+  random(this: void): number;
+}
+
+/** One atomic step: the subjects that take part, and the changes that it has decided on so far. */
+export class Step {
+  readonly now: number;
+  readonly newId: () => string;
+  readonly random: () => number;
+  readonly changes = new Changes();
+  readonly subjects = new Map<string, Subject>();
+  /** Counts changes, so that a refusal that came before any of them can be told from one that came midway. */
+  edits = 0;
+
+  constructor({ now, newId, random }: Circumstances) {
+    this.now = now;
+    this.newId = newId;
+    this.random = random;
+  }
+
+  join<S extends Subject>(subject: S): S {
+    subject.enter(this);
+    this.subjects.set(subject.id, subject);
+    return subject;
+  }
+
+  /** Delivers an event to another subject, once, after this step has committed and no earlier than `dueAt`. */
+  send(table: SubjectTable, subjectId: string, message: Message, dueAt: number = this.now): void {
+    this.edits++;
+    this.changes.timers.add({ dueAt, table, subjectId, key: this.newId(), message });
+  }
+
+  close(): Changes {
+    for (const subject of this.subjects.values()) subject.flush(this.changes);
+    return this.changes;
+  }
+}

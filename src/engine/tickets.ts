@@ -1,0 +1,56 @@
+/** A run's side of gates: asking for places, and giving them back. */
+import type { Applicant, Entry } from "./gate.ts";
+import type { Run } from "./run.ts";
+import { subjectId } from "./subject.ts";
+import type { Task, Ticket } from "./task.ts";
+
+interface Limit {
+  gate: string;
+  capacity: number;
+  windowMs?: number;
+}
+
+export function apply(run: Run, seq: number, { gate, capacity, windowMs }: Limit): Ticket {
+  const { namespace, group, priority } = run.head;
+  // A gate's line is in the order of these ids: by priority, then by age.
+  const ticket = { gate, windowMs, id: `${String(99 - priority).padStart(2, "0")}:${run.step.newId()}` };
+  const data: Entry = { owner: { namespace, group }, capacity, runId: run.id, seq, ticket };
+  run.step.send("gates", gate, { event: "enter", data });
+  return ticket;
+}
+
+export function giveBack(run: Run, { gate, id }: Applicant["ticket"], afterMs = 0): void {
+  run.step.send("gates", gate, { event: "leave", data: { id } }, run.now + afterMs);
+}
+
+function limitsOf(run: Run, task: Task): Limit[] {
+  const limits: Limit[] = [];
+  const { concurrentExecLimit, rateLimitPerFrequency, rateLimitFrequencyInSeconds } =
+    run.definitionOf(task).taskDefinition ?? {};
+  const gate = (kind: string): string => subjectId(kind, run.head.namespace, task.taskDefName);
+  if (concurrentExecLimit) limits.push({ gate: gate("concurrency"), capacity: concurrentExecLimit });
+  if (rateLimitPerFrequency && rateLimitFrequencyInSeconds) {
+    limits.push({ gate: gate("rate"), capacity: rateLimitPerFrequency, windowMs: rateLimitFrequencyInSeconds * 1000 });
+  }
+  return limits;
+}
+
+/** Puts a task in line at the next gate that it has yet to pass. Returns false if there is none. */
+export function waitAtGate(run: Run, task: Task): boolean {
+  const limit = limitsOf(run, task).find(({ gate }) => !task.tickets?.some((ticket) => ticket.gate === gate));
+  if (limit) run.change(task, { stage: { kind: "gated", ticket: apply(run, task.seq, limit) } });
+  return limit !== undefined;
+}
+
+/** The work is being handed out, so the window of its rate limit begins. */
+export function spendRate(run: Run, task: Task): void {
+  const rate = task.tickets?.find((ticket) => ticket.windowMs);
+  if (!rate) return;
+  giveBack(run, rate, rate.windowMs);
+  run.change(task, { tickets: task.tickets?.filter((ticket) => ticket !== rate) });
+}
+
+export function giveBackAll(run: Run, task: Task): void {
+  if (task.stage?.kind === "gated") giveBack(run, task.stage.ticket);
+  for (const ticket of task.tickets ?? []) giveBack(run, ticket);
+}

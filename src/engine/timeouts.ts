@@ -1,0 +1,34 @@
+import type { Deadline } from "./deadlines.ts";
+import { close, endSoon, finish } from "./flow.ts";
+import type { Deciding } from "./needs.ts";
+import type { Run } from "./run.ts";
+import type { Task } from "./task.ts";
+
+const WHAT_WAS_MISSED = {
+  responseTimeoutSeconds: "responseTimeout: no result or lease extension came",
+  pollTimeoutSeconds: "Task poll timed out: no worker took the task",
+  timeoutSeconds: "Task timed out: the attempt did not finish",
+  totalTimeoutSeconds: "Task exceeded its total timeout: no attempt succeeded",
+} as const;
+
+export function* timeOut(run: Run, task: Task, { cause }: Deadline): Deciding {
+  const limits = run.definitionOf(task).taskDefinition;
+  if (cause === "stage" || !limits) return;
+  const reason = `${WHAT_WAS_MISSED[cause]} within ${cause} (${limits[cause]})`;
+  run.operatorOf(task).stop?.(run, task);
+
+  // A silent worker is not the task's fault, so the policy does not apply to it.
+  if (cause === "responseTimeoutSeconds" || limits.timeoutPolicy === "RETRY") {
+    yield* finish(run, task, { status: "TIMED_OUT", reason });
+  } else {
+    close(run, task, { status: "TIMED_OUT", reason });
+    endSoon(run, { status: "TIMED_OUT", reason, seq: task.seq });
+  }
+}
+
+/** Starts the workflow's own timeout afresh. */
+export function restartRunClock(run: Run): void {
+  const { timeoutSeconds, timeoutPolicy } = run.plan.definition;
+  const isEnforced = timeoutSeconds > 0 && timeoutPolicy === "TIME_OUT_WF";
+  run.edit().timeoutAt = isEnforced ? run.now + timeoutSeconds * 1000 : undefined;
+}

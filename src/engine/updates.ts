@@ -1,0 +1,94 @@
+/** Ending or updating a task from outside: by its id, by its reference, or by a signal. */
+import { DownbeatError } from "../model/errors.ts";
+import { LIMITS } from "../model/limits.ts";
+import { cut, payloadProblem } from "../model/payload.ts";
+import { isOpen } from "../model/run.ts";
+import { type OutsideUpdate, keepEarlyUpdate } from "./early-updates.ts";
+import { type Outcome, finish } from "./flow.ts";
+import type { Deciding } from "./needs.ts";
+import type { Run } from "./run.ts";
+import { delay } from "./scheduling.ts";
+import { type Task, nameOf } from "./task.ts";
+
+/** With `asyncComplete`, a task whose own work has succeeded stays open until someone updates it. */
+export function* finishOrAwaitUpdate(run: Run, task: Task, outcome: Outcome): Deciding {
+  const staysOpen = outcome.status === "COMPLETED" && run.definitionOf(task).asyncComplete;
+  if (staysOpen) run.change(task, { output: outcome.output ?? task.output, updateTime: run.now });
+  else yield* finish(run, task, outcome);
+}
+
+export function* applyUpdate(run: Run, task: Task, update: OutsideUpdate, callbackAfterSeconds = 0): Deciding {
+  const { status, output, reason, workerId } = update;
+  const operator = run.operatorOf(task);
+  if (operator.steers) {
+    throw new DownbeatError("WRONG_STATE", `${nameOf(task)} is a ${task.taskType}, which ends with the tasks in it`);
+  }
+  if (workerId) run.change(task, { workerId: cut(workerId, LIMITS.nameCharacters) });
+
+  if (status !== "IN_PROGRESS" || payloadProblem("output", output)) {
+    operator.stop?.(run, task);
+    // An output that cannot be kept fails the task in `finish`, whatever status came with it.
+    return yield* finish(run, task, { status: status === "IN_PROGRESS" ? "FAILED" : status, output, reason });
+  }
+  run.change(task, { output, reason: reason && cut(reason, LIMITS.reasonCharacters), updateTime: run.now });
+  // From a worker, IN_PROGRESS means "give it to me again later".
+  if (operator.forWorkers && task.stage?.kind !== "gated" && task.stage?.kind !== "reset") {
+    run.change(task, { status: "SCHEDULED" });
+    yield* delay(run, task, callbackAfterSeconds * 1000);
+  }
+}
+
+function merged(task: Task, update: OutsideUpdate): OutsideUpdate {
+  return { ...update, output: { ...task.output, ...update.output } };
+}
+
+/** A loop's task goes by its plain reference, or by its name with the suffix. */
+function* taskCalled(run: Run, name: string): Deciding<Task | undefined> {
+  const task = yield* run.tasks.latest(name);
+  if (task) return task;
+  const inLoop = yield* run.tasks.latest(name.replace(/(__\d+)+$/, ""));
+  return inLoop && nameOf(inLoop) === name ? inLoop : undefined;
+}
+
+/** Where an update went: to a task, into keeping for a task that is yet to come, or nowhere. */
+export type Delivery = { taskId: string } | "kept" | undefined;
+
+export function* updateByRef(run: Run, update: OutsideUpdate & { ref: string; keep: boolean }): Deciding<Delivery> {
+  if (!run.isLive) return undefined;
+  const { keep, ...given } = update;
+  const task = yield* taskCalled(run, update.ref);
+  if (task && isOpen(task.status)) {
+    yield* applyUpdate(run, task, merged(task, given));
+    return { taskId: run.idOf(task) };
+  }
+  // Once the task has run, an update is more likely a repeat than early, and must not end its next pass.
+  const type = run.plan.task(update.ref)?.type;
+  if (!keep || task || (type !== "WAIT" && type !== "HUMAN")) return undefined;
+  yield* keepEarlyUpdate(run, given);
+  return "kept";
+}
+
+export function* updateById(run: Run, { seq, ...update }: OutsideUpdate & { seq: number }): Deciding {
+  const task = run.isLive ? yield* run.tasks.get(seq) : undefined;
+  if (task && isOpen(task.status)) yield* applyUpdate(run, task, merged(task, update));
+}
+
+/**
+ * Gives a signal to the run's first open WAIT. Without one, it is kept if `keep` is set; else the reply lists the
+ * open sub-workflows, for the caller to try next.
+ */
+export function* signal(
+  run: Run,
+  { keep, ...update }: OutsideUpdate & { keep: boolean },
+): Deciding<Delivery | { children: string[] }> {
+  if (!run.isLive) return undefined;
+  const open = yield* run.tasks.open();
+  const wait = open.find((task) => task.taskType === "WAIT" && task.status === "IN_PROGRESS");
+  if (wait) {
+    yield* applyUpdate(run, wait, merged(wait, update));
+    return { taskId: run.idOf(wait) };
+  }
+  if (!keep) return { children: open.flatMap((task) => task.child?.id ?? []) };
+  yield* keepEarlyUpdate(run, update);
+  return "kept";
+}

@@ -1,0 +1,70 @@
+/** Checks a definition when it is saved, so that its author hears of a mistake before a run does. */
+import { closest } from "fastest-levenshtein";
+import { expressionsIn, pathOf } from "../expressions/template.ts";
+import type { Problem } from "../model/errors.ts";
+import type { Script } from "../model/script.ts";
+import type { TaskDef } from "../model/task-def.ts";
+import type { WorkflowDef } from "../model/workflow-def.ts";
+import { isKnownType, operatorOf } from "./operators/index.ts";
+import { schemaDefect } from "./schemas.ts";
+import { type Located, locate, structureProblems } from "./structure.ts";
+
+export interface Review {
+  problems: Problem[];
+  /** What is accepted, but may not do what its author expects. */
+  warnings: Problem[];
+  /** Scripts whose syntax is still to be checked, which takes the sandbox. */
+  scripts: (Omit<Script, "input"> & { path: string })[];
+}
+
+const SYSTEM_ROOTS = ["workflow", "CPEWF_TASK_ID"];
+
+export function schemaProblems(definition: TaskDef | WorkflowDef | undefined, prefix = ""): Problem[] {
+  return (["inputSchema", "outputSchema"] as const).flatMap((field) => {
+    const message = schemaDefect(definition?.[field]);
+    return message ? [{ path: `${prefix}${field}.data`, message }] : [];
+  });
+}
+
+function referenceProblems({ task, path }: Located, roots: ReadonlySet<string>): Problem[] {
+  return expressionsIn(task.inputParameters).flatMap(({ expression, pointer }) => {
+    const at = `${path}.inputParameters.${pointer.join(".")}`;
+    const parsed = pathOf(expression);
+    if (parsed instanceof SyntaxError) {
+      return [{ path: at, message: `\${${expression}} is not a valid path (${parsed.message}); write $\${ for a literal \${` }];
+    }
+    const [root] = parsed.keys;
+    if (root === undefined || roots.has(root)) return [];
+    const hint = `did you mean '${closest(root, [...roots].slice(0, 1000))}'? Write $\${ for a literal \${`;
+    return [{ path: at, message: `\${${expression}} refers to '${root}', which is not a task of this workflow; ${hint}` }];
+  });
+}
+
+export function review(definition: WorkflowDef): Review {
+  const branches = [["tasks", definition.tasks]] satisfies Parameters<typeof locate>[0];
+  const tasks = locate(branches);
+  const roots = new Set([...SYSTEM_ROOTS, ...tasks.map(({ task }) => task.taskReferenceName)]);
+  const hasDynamicRefs = tasks.some(({ task }) => task.type === "FORK_JOIN_DYNAMIC");
+  const found: Review = {
+    problems: [...structureProblems(branches, operatorOf), ...schemaProblems(definition)],
+    warnings: [],
+    scripts: [],
+  };
+
+  for (const located of tasks) {
+    const { task, path, depth } = located;
+    // Conductor checks top-level tasks only, so a definition that it accepts must not be refused here.
+    (depth === 0 && !hasDynamicRefs ? found.problems : found.warnings).push(...referenceProblems(located, roots));
+    found.problems.push(...schemaProblems(task.taskDefinition, `${path}.taskDefinition.`));
+    for (const script of operatorOf(task).scripts?.(task) ?? []) found.scripts.push({ ...script, path: `${path}.${script.path}` });
+    if (!isKnownType(task.type)) {
+      const message = `Downbeat does not run ${task.type} tasks itself; this one will wait for a worker that polls '${task.type}'`;
+      found.warnings.push({ path: `${path}.type`, message });
+    }
+  }
+  for (const field of ["inputSchema", "outputSchema"] as const) {
+    const message = "has no data, so it is not enforced; Downbeat has no schema registry";
+    if (definition[field] && !definition[field].data) found.warnings.push({ path: field, message });
+  }
+  return found;
+}

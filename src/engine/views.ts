@@ -1,0 +1,175 @@
+/** Runs and tasks in the shape that Conductor's clients know. */
+import { taskIdOf } from "../model/ids.ts";
+import { type Json, type JsonObject, isJsonObject, stringifyJson } from "../model/json.ts";
+import type { RunSummary, RunView, TaskSummary, TaskView } from "../model/run.ts";
+import type { Deciding } from "./needs.ts";
+import { inputOf, outputOf } from "./references.ts";
+import type { Run } from "./run.ts";
+import { type Task, nameOf } from "./task.ts";
+
+function mask(value: Json, fields: readonly string[]): Json {
+  if (Array.isArray(value)) return value.map((item) => mask(item, fields));
+  if (!isJsonObject(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [key, fields.includes(key) ? "***" : mask(item, fields)]),
+  );
+}
+
+/** Hides the workflow's `maskedFields` from readers. Workers and expressions see the real values. */
+function masked(run: Run, value: JsonObject): JsonObject {
+  const { maskedFields } = run.plan.definition;
+  return maskedFields.length === 0 ? value : (mask(value, maskedFields) as JsonObject);
+}
+
+export function viewTask(run: Run, task: Task, inputData: JsonObject, outputData: JsonObject): TaskView {
+  const { head } = run;
+  const workflowTask = run.definitionOf(task);
+  const { taskDefinition } = workflowTask;
+  const iteration = task.iteration?.pass ?? task.passes.at(-1) ?? 0;
+  return {
+    taskId: run.idOf(task),
+    taskType: task.taskType,
+    taskDefName: task.taskDefName,
+    referenceTaskName: nameOf(task),
+    seq: task.seq - head.seqBase,
+    status: task.status,
+    inputData,
+    outputData,
+    reasonForIncompletion: task.reason,
+    workflowInstanceId: run.id,
+    workflowType: head.name,
+    workflowPriority: head.priority,
+    correlationId: head.correlationId,
+    domain: task.domain,
+    workerId: task.workerId,
+    subWorkflowId: task.child?.id,
+    parentTaskId: task.at?.parent ? taskIdOf(run.id, task.at.parent) : undefined,
+    workflowTask,
+    taskDefinition,
+    retryCount: task.retryCount,
+    retried: task.retried ?? false,
+    retriedTaskId: task.retriedSeq === undefined ? undefined : taskIdOf(run.id, task.retriedSeq),
+    executed: task.settled ?? task.retried ?? false,
+    pollCount: task.pollCount,
+    iteration,
+    loopOverTask: iteration > 0,
+    subworkflowChanged: false,
+    callbackFromWorker: true,
+    scheduledTime: task.scheduledTime,
+    startTime: task.startTime,
+    updateTime: task.updateTime,
+    endTime: task.endTime,
+    firstStartTime: task.firstStartTime ?? 0,
+    queueWaitTime: task.startTime && task.startTime - task.scheduledTime,
+    startDelayInSeconds: Math.round((task.delayMs ?? 0) / 1000),
+    callbackAfterSeconds: task.callbackAfterSeconds ?? 0,
+    responseTimeoutSeconds: taskDefinition?.responseTimeoutSeconds ?? 0,
+    rateLimitPerFrequency: taskDefinition?.rateLimitPerFrequency ?? 0,
+    rateLimitFrequencyInSeconds: taskDefinition?.rateLimitFrequencyInSeconds ?? 0,
+  };
+}
+
+export function* readTask(run: Run, task: Task): Deciding<TaskView> {
+  return viewTask(run, task, masked(run, yield* inputOf(run, task)), masked(run, yield* outputOf(run, task)));
+}
+
+export function* readTasks(run: Run, tasks: readonly Task[]): Deciding<TaskView[]> {
+  const views: TaskView[] = [];
+  for (const task of tasks) views.push(yield* readTask(run, task));
+  return views;
+}
+
+export function* viewRun(run: Run, includeTasks: boolean): Deciding<RunView> {
+  const { head } = run;
+  return {
+    workflowId: run.id,
+    workflowName: head.name,
+    workflowVersion: head.version,
+    workflowDefinition: run.plan.definition,
+    status: head.status,
+    input: masked(run, yield* run.payload("input")),
+    output: masked(run, yield* run.payload("output")),
+    variables: masked(run, yield* run.payload("variables")),
+    tasks: includeTasks ? yield* readTasks(run, yield* run.tasks.all()) : [],
+    correlationId: head.correlationId,
+    priority: head.priority,
+    taskToDomain: head.taskToDomain ?? {},
+    reasonForIncompletion: head.reason,
+    failedReferenceTaskNames: head.failedRefs ?? [],
+    failedTaskNames: head.failedNames ?? [],
+    parentWorkflowId: head.parent?.id,
+    parentWorkflowTaskId: head.parent && taskIdOf(head.parent.id, head.parent.seq),
+    reRunFromWorkflowId: head.rerun && run.id,
+    event: head.event,
+    history: [],
+    rateLimited: head.admission?.granted === false,
+    rateLimitKey: head.admission?.key,
+    idempotencyKey: head.idempotencyKey,
+    createdBy: head.createdBy,
+    createTime: head.startTime,
+    startTime: head.startTime,
+    updateTime: head.updateTime,
+    endTime: head.endTime,
+    lastRetriedTime: head.lastRetriedTime ?? 0,
+  };
+}
+
+const iso = (time: number): string | undefined => (time ? new Date(time).toISOString() : undefined);
+
+function summaryTimes({ startTime, updateTime, endTime }: RunView | TaskView): Pick<RunSummary, `${"start" | "update" | "end" | "execution"}Time`> {
+  return {
+    startTime: iso(startTime),
+    updateTime: iso(updateTime),
+    endTime: iso(endTime),
+    executionTime: startTime && endTime && endTime - startTime,
+  };
+}
+
+export function summarizeRun(run: RunView): RunSummary {
+  const { workflowId, status, correlationId, priority, reasonForIncompletion, event, failedTaskNames } = run;
+  const input = stringifyJson(run.input);
+  const output = stringifyJson(run.output);
+  return {
+    workflowId,
+    workflowType: run.workflowName,
+    version: run.workflowVersion,
+    status,
+    correlationId,
+    priority,
+    ...summaryTimes(run),
+    input,
+    output,
+    inputSize: input.length,
+    outputSize: output.length,
+    reasonForIncompletion,
+    event,
+    failedReferenceTaskNames: run.failedReferenceTaskNames.join(","),
+    failedTaskNames,
+    parentWorkflowId: run.parentWorkflowId ?? "",
+    taskToDomain: run.taskToDomain,
+    createdBy: run.createdBy,
+    idempotencyKey: run.idempotencyKey,
+    classifier: "workflow",
+  };
+}
+
+export function summarizeTask(task: TaskView): TaskSummary {
+  const { taskId, taskType, taskDefName, workflowType, correlationId, workflowPriority, domain, status } = task;
+  return {
+    taskId,
+    taskType,
+    taskDefName,
+    workflowId: task.workflowInstanceId,
+    workflowType,
+    correlationId,
+    workflowPriority,
+    domain,
+    status,
+    scheduledTime: iso(task.scheduledTime),
+    ...summaryTimes(task),
+    queueWaitTime: task.queueWaitTime,
+    input: stringifyJson(task.inputData),
+    output: stringifyJson(task.outputData),
+    reasonForIncompletion: task.reasonForIncompletion,
+  };
+}

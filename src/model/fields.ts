@@ -1,0 +1,70 @@
+/** The building blocks of every schema. They read values the way Conductor's clients write them. */
+import { z } from "zod";
+import { type Problem, invalid } from "./errors.ts";
+import { ExactNumber, type JsonObject, isJsonObject } from "./json.ts";
+import { LIMITS } from "./limits.ts";
+
+/** Twenty years: far enough for any timeout, near enough that sums of them stay exact. */
+const MAX_SECONDS = 20 * 366 * 86_400;
+/** The end of the year 9999. */
+const MAX_TIME = 253_402_300_799_999;
+
+/** Text that is stored in a column of its own, where databases cannot hold NUL or half a character. */
+export const label = z
+  .string()
+  .max(LIMITS.nameCharacters)
+  .refine((text) => !text.includes("\0") && text.isWellFormed(), "must not hold NUL or half a surrogate pair");
+
+export const name = label.min(1, "must not be empty");
+
+function toNumber(value: unknown): unknown {
+  const isNumeric = value instanceof ExactNumber || (typeof value === "string" && /^-?\d+$/.test(value));
+  return isNumeric ? Number(value) : value;
+}
+
+/** A whole number, also when it is written `5.0` or `"5"`. */
+export function integer(min: number, max: number = 2 ** 31 - 1): z.ZodType<number, number> {
+  return z.preprocess(toNumber, z.int().min(min).max(max)) as z.ZodType<number, number>;
+}
+
+export const seconds = integer(0, MAX_SECONDS);
+export const time = integer(0, MAX_TIME).describe("Epoch milliseconds");
+
+export const flag = z.preprocess(
+  (value) => (value === "true" || value === "True" ? true : value === "false" || value === "False" ? false : value),
+  z.boolean(),
+) as z.ZodType<boolean, boolean>;
+
+/** Users' data: passed on as it is, never copied or looked into. */
+export const payload = z.custom<JsonObject>(isJsonObject, "must be a JSON object").meta({ type: "object" });
+export const emptyPayload = payload.default(() => ({}));
+
+export function listOf<T extends z.ZodType>(item: T): z.ZodDefault<z.ZodArray<T>> {
+  return z.array(item).default(() => []);
+}
+
+function withoutNulls(value: unknown): unknown {
+  if (!isJsonObject(value) || !Object.values(value).includes(null)) return value;
+  return Object.fromEntries(Object.entries(value).filter(([, field]) => field !== null));
+}
+
+/** An object on one of Conductor's routes: unknown fields are ignored, and `null` means absent. */
+export function lenient<Shape extends z.ZodRawShape>(
+  shape: Shape,
+): z.ZodType<z.output<z.ZodObject<Shape>>, z.input<z.ZodObject<Shape>>> {
+  return z.preprocess(withoutNulls, z.object(shape)) as never;
+}
+
+export function problemsOf(error: z.ZodError, prefix = ""): Problem[] {
+  return error.issues.map((issue) => ({
+    path: z.core.toDotPath(prefix ? [prefix, ...issue.path] : issue.path),
+    message: issue.code === "invalid_type" && issue.message.endsWith("received undefined") ? "is required" : issue.message,
+  }));
+}
+
+/** Reads a value through its schema, or throws an error that names each wrong field. */
+export function parse<T>(schema: z.ZodType<T>, value: unknown, prefix?: string): T {
+  const result = schema.safeParse(value);
+  if (!result.success) throw invalid(problemsOf(result.error, prefix));
+  return result.data;
+}

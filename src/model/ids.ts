@@ -1,0 +1,45 @@
+/**
+ * Ids are version 7 UUIDs whose last six digits are zero. A task's id is its run's id with the task's number in
+ * those digits, so a task id alone finds its run and needs no index.
+ */
+
+const PREFIX_LENGTH = 30;
+const NO_TASK = "000000";
+const ID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
+
+export const MAX_TASK_NUMBER = 0xff_ffff;
+
+const hex = (value: number, digits: number): string => value.toString(16).padStart(digits, "0");
+
+/** Makes ids that ascend, also within one millisecond and when the clock steps back. */
+export function idSequence(random: () => number): (now: number) => string {
+  let time = 0;
+  let counter = 0;
+  const bits = (count: number): number => Math.floor(random() * 2 ** count);
+  return (now) => {
+    if (now > time || ++counter > 0xfff) {
+      time = Math.max(now, time + 1);
+      counter = 0;
+    }
+    const stamp = hex(time, 12);
+    return `${stamp.slice(0, 8)}-${stamp.slice(8)}-7${hex(counter, 3)}-${hex(0x8000 + bits(14), 4)}-${hex(bits(24), 6)}${NO_TASK}`;
+  };
+}
+
+export function isRunId(id: string): boolean {
+  return ID.test(id) && id.endsWith(NO_TASK);
+}
+
+export function taskIdOf(runId: string, seq: number): string {
+  return runId.slice(0, PREFIX_LENGTH) + hex(seq, NO_TASK.length);
+}
+
+export interface TaskAddress {
+  runId: string;
+  seq: number;
+}
+
+export function parseTaskId(taskId: string): TaskAddress | undefined {
+  if (!ID.test(taskId)) return undefined;
+  return { runId: taskId.slice(0, PREFIX_LENGTH) + NO_TASK, seq: Number.parseInt(taskId.slice(PREFIX_LENGTH), 16) };
+}

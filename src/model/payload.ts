@@ -1,0 +1,37 @@
+import { ExactNumber, type Json } from "./json.ts";
+import { LIMITS } from "./limits.ts";
+
+const SCALAR_SIZE = 4;
+
+/**
+ * About how many characters a value takes as JSON; infinite if it is nested too deeply. Counting stops past
+ * `limit`, since a value that repeats one large part by reference is far larger as text than in memory.
+ */
+export function sizeOf(value: Json, limit: number = LIMITS.payloadCharacters, depth = 0): number {
+  if (typeof value === "string") return value.length + 2;
+  if (typeof value !== "object" || value === null) return SCALAR_SIZE;
+  if (value instanceof ExactNumber) return value.text.length;
+  if (depth >= LIMITS.jsonDepth) return Infinity;
+
+  let size = 2;
+  if (Array.isArray(value)) {
+    for (const item of value) if ((size += sizeOf(item, limit - size, depth + 1)) > limit) break;
+  } else {
+    for (const key in value) {
+      if ((size += key.length + 3 + sizeOf(value[key] ?? null, limit - size, depth + 1)) > limit) break;
+    }
+  }
+  return size;
+}
+
+/** Why a payload cannot be stored, if it cannot. */
+export function payloadProblem(what: string, value: Json, limit: number = LIMITS.payloadCharacters): string | undefined {
+  const size = sizeOf(value, limit);
+  if (size === Infinity) return `${what} is nested more than ${LIMITS.jsonDepth} levels deep`;
+  return size > limit ? `${what} is over the limit of ${limit / 1024} KB; pass a reference to the data` : undefined;
+}
+
+/** Cuts text to a length without splitting a character. */
+export function cut(text: string, length: number): string {
+  return text.length <= length ? text : text.slice(0, length).replace(/[\uD800-\uDBFF]$/, "");
+}

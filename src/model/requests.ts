@@ -1,0 +1,82 @@
+/** What clients send to start and steer runs. */
+import { z } from "zod";
+import { emptyPayload, flag, integer, label, lenient, listOf, name, payload, seconds, time } from "./fields.ts";
+import { idempotencyStrategySchema, taskToDomainSchema, workflowDefSchema } from "./workflow-def.ts";
+
+const startFields = {
+  name,
+  version: integer(0).optional().describe("The latest if left out or 0"),
+  input: emptyPayload,
+  correlationId: label.optional(),
+  priority: integer(0, 99).default(0).describe("Higher goes first"),
+  taskToDomain: taskToDomainSchema.default(() => ({})),
+  workflowDef: workflowDefSchema.optional(),
+  createdBy: z.string().optional(),
+  idempotencyKey: label.optional(),
+  idempotencyStrategy: idempotencyStrategySchema.optional(),
+};
+
+export const startRequestSchema = lenient(startFields).meta({ id: "StartWorkflowRequest" });
+export type StartRequest = z.output<typeof startRequestSchema>;
+
+export const resultStatusSchema = z.enum(["IN_PROGRESS", "COMPLETED", "FAILED", "FAILED_WITH_TERMINAL_ERROR", "CANCELED"]);
+export type ResultStatus = z.output<typeof resultStatusSchema>;
+
+export const taskResultSchema = lenient({
+  workflowInstanceId: z.string(),
+  taskId: z.string(),
+  status: resultStatusSchema.optional().describe("Required, unless extendLease is set"),
+  outputData: emptyPayload,
+  reasonForIncompletion: z.string().optional(),
+  callbackAfterSeconds: seconds.default(0),
+  workerId: z.string().optional(),
+  logs: listOf(lenient({ log: z.string().default(""), createdTime: time.optional() })),
+  extendLease: flag.default(false),
+})
+  .refine((result) => result.status !== undefined || result.extendLease, { path: ["status"], message: "is required" })
+  .meta({ id: "TaskResult" });
+export type TaskResult = z.output<typeof taskResultSchema>;
+
+export const rerunRequestSchema = lenient({
+  reRunFromTaskId: z.string().optional(),
+  taskInput: payload.optional(),
+  workflowInput: payload.optional(),
+  correlationId: label.optional(),
+});
+export type RerunRequest = z.output<typeof rerunRequestSchema>;
+
+export const fixRequestFields = {
+  workflowInput: payload.optional().describe("Replaces the run's input"),
+  taskInputs: z
+    .record(z.string(), payload)
+    .optional()
+    .describe("By task reference: keys that override the input of that failed task"),
+  version: integer(0).optional().describe("Goes on with this version of the definition; 0 means the latest"),
+};
+export type FixRequest = z.output<z.ZodObject<typeof fixRequestFields>>;
+
+const mockSchema = lenient({
+  status: resultStatusSchema.default("COMPLETED"),
+  output: emptyPayload,
+  executionTime: integer(0).default(0),
+  queueWaitTime: integer(0).default(0),
+});
+
+/** What a test run gets in place of its tasks' real results. */
+export interface Mocks {
+  taskRefToMockOutput: Record<string, z.output<typeof mockSchema>[]>;
+  subWorkflowTestRequest: Record<string, Mocks>;
+}
+
+const mockFields = {
+  taskRefToMockOutput: z.record(z.string(), z.array(mockSchema)).default(() => ({})),
+  subWorkflowTestRequest: z
+    .record(
+      z.string(),
+      z.lazy((): z.ZodType<Mocks> => mocksSchema),
+    )
+    .default(() => ({})),
+};
+const mocksSchema: z.ZodType<Mocks> = lenient(mockFields).meta({ id: "Mocks" });
+
+export const testRequestSchema = lenient({ ...startFields, ...mockFields });

@@ -1,0 +1,178 @@
+/** Runs and tasks as clients see them. Conductor calls a run a workflow, so its fields do too. */
+import { z } from "zod";
+import { payload } from "./fields.ts";
+import { taskDefSchema } from "./task-def.ts";
+import { workflowDefSchema, workflowTaskSchema } from "./workflow-def.ts";
+
+const runStatusSchema = z.enum(["RUNNING", "PAUSED", "COMPLETED", "FAILED", "TIMED_OUT", "TERMINATED"]);
+export type RunStatus = z.output<typeof runStatusSchema>;
+
+export const taskStatusSchema = z.enum([
+  "SCHEDULED",
+  "IN_PROGRESS",
+  "COMPLETED",
+  "COMPLETED_WITH_ERRORS",
+  "SKIPPED",
+  "FAILED",
+  "FAILED_WITH_TERMINAL_ERROR",
+  "TIMED_OUT",
+  "CANCELED",
+]);
+export type TaskStatus = z.output<typeof taskStatusSchema>;
+
+export const isLive = (status: RunStatus): boolean => status === "RUNNING" || status === "PAUSED";
+export const isOpen = (status: TaskStatus): boolean => status === "SCHEDULED" || status === "IN_PROGRESS";
+export const isSuccess = (status: TaskStatus): boolean =>
+  status === "COMPLETED" || status === "COMPLETED_WITH_ERRORS" || status === "SKIPPED";
+
+const text = z.string().optional();
+
+export const taskViewSchema = z
+  .object({
+    taskId: z.string(),
+    taskType: z.string(),
+    taskDefName: z.string(),
+    referenceTaskName: z.string(),
+    seq: z.int(),
+    status: taskStatusSchema,
+    inputData: payload,
+    outputData: payload,
+    reasonForIncompletion: text,
+    workflowInstanceId: z.string(),
+    workflowType: z.string(),
+    workflowPriority: z.int(),
+    correlationId: text,
+    domain: text,
+    workerId: text,
+    subWorkflowId: text,
+    parentTaskId: text,
+    workflowTask: workflowTaskSchema,
+    taskDefinition: taskDefSchema.optional(),
+    retryCount: z.int(),
+    retried: z.boolean(),
+    retriedTaskId: text,
+    executed: z.boolean(),
+    pollCount: z.int(),
+    iteration: z.int(),
+    loopOverTask: z.boolean(),
+    subworkflowChanged: z.boolean(),
+    callbackFromWorker: z.boolean(),
+    scheduledTime: z.int(),
+    startTime: z.int(),
+    updateTime: z.int(),
+    endTime: z.int(),
+    firstStartTime: z.int(),
+    queueWaitTime: z.int(),
+    startDelayInSeconds: z.int(),
+    callbackAfterSeconds: z.int(),
+    responseTimeoutSeconds: z.int(),
+    rateLimitPerFrequency: z.int(),
+    rateLimitFrequencyInSeconds: z.int(),
+    runtimeMetadata: z.record(z.string(), z.string()).optional(),
+  })
+  .meta({ id: "Task" });
+export type TaskView = z.output<typeof taskViewSchema>;
+
+export const runViewSchema = z
+  .object({
+    workflowId: z.string(),
+    workflowName: z.string(),
+    workflowVersion: z.int(),
+    workflowDefinition: workflowDefSchema,
+    status: runStatusSchema,
+    input: payload,
+    output: payload,
+    variables: payload,
+    tasks: z.array(taskViewSchema),
+    correlationId: text,
+    priority: z.int(),
+    taskToDomain: z.record(z.string(), z.string()),
+    reasonForIncompletion: text,
+    failedReferenceTaskNames: z.array(z.string()),
+    failedTaskNames: z.array(z.string()),
+    parentWorkflowId: text,
+    parentWorkflowTaskId: text,
+    reRunFromWorkflowId: text,
+    event: text,
+    history: z.array(z.never()),
+    rateLimited: z.boolean(),
+    rateLimitKey: text,
+    idempotencyKey: text,
+    createdBy: text,
+    createTime: z.int(),
+    startTime: z.int(),
+    updateTime: z.int(),
+    endTime: z.int(),
+    lastRetriedTime: z.int(),
+  })
+  .meta({ id: "Workflow" });
+export type RunView = z.output<typeof runViewSchema>;
+
+const summaryFields = {
+  workflowId: z.string(),
+  workflowType: z.string(),
+  correlationId: text,
+  startTime: text.describe("ISO 8601"),
+  updateTime: text,
+  endTime: text,
+  executionTime: z.int(),
+  input: z.string().describe("JSON text"),
+  output: z.string(),
+  reasonForIncompletion: text,
+};
+
+export const runSummarySchema = z
+  .object({
+    ...summaryFields,
+    version: z.int(),
+    status: runStatusSchema,
+    priority: z.int(),
+    inputSize: z.int(),
+    outputSize: z.int(),
+    event: text,
+    failedReferenceTaskNames: z.string(),
+    failedTaskNames: z.array(z.string()),
+    parentWorkflowId: z.string(),
+    taskToDomain: z.record(z.string(), z.string()),
+    createdBy: text,
+    idempotencyKey: text,
+    classifier: z.string(),
+  })
+  .meta({ id: "WorkflowSummary" });
+export type RunSummary = z.output<typeof runSummarySchema>;
+
+export const taskSummarySchema = z
+  .object({
+    ...summaryFields,
+    taskId: z.string(),
+    taskType: z.string(),
+    taskDefName: z.string(),
+    status: taskStatusSchema,
+    workflowPriority: z.int(),
+    domain: text,
+    scheduledTime: text,
+    queueWaitTime: z.int(),
+  })
+  .meta({ id: "TaskSummary" });
+export type TaskSummary = z.output<typeof taskSummarySchema>;
+
+export const taskLogSchema = z.object({ taskId: z.string(), log: z.string(), createdTime: z.int() });
+export type TaskLog = z.output<typeof taskLogSchema>;
+
+const waitSchema = z.object({
+  taskId: z.string(),
+  referenceTaskName: z.string(),
+  cause: z.enum(["WORKER", "NO_WORKER", "RESULT", "DELAY", "RETRY", "LIMIT", "TIME", "UPDATE", "TASKS", "CHILD", "SERVER"]),
+  sentence: z.string(),
+  until: z.int().optional().describe("When the wait ends by itself"),
+});
+export type Wait = z.output<typeof waitSchema>;
+
+export const explanationSchema = z.object({
+  workflowId: z.string(),
+  status: runStatusSchema,
+  sentence: z.string(),
+  openTasks: z.int(),
+  tasks: z.array(waitSchema).describe("The first 1,000 open tasks"),
+});
+export type Explanation = z.output<typeof explanationSchema>;
