@@ -45,7 +45,10 @@ export function* remove(run: Run, { force, reason }: { force: boolean; reason?: 
   run.remove();
 }
 
-export function* skip(run: Run, { ref, input, output }: { ref: string; input: JsonObject; output: JsonObject }): Deciding {
+export function* skip(
+  run: Run,
+  { ref, input, output }: { ref: string; input: JsonObject; output: JsonObject },
+): Deciding {
   if (!run.isLive) throw wrongState(run, "skip a task of", "has ended");
   const definition = run.plan.task(ref);
   if (!definition) throw invalid([{ path: "taskReferenceName", message: `The workflow has no task '${ref}'` }]);
@@ -70,7 +73,10 @@ export function* resetCallbacks(run: Run): Deciding {
 }
 
 /** Merges values into the run's variables. With `appendArray`, a list is added to the list that is there. */
-export function* setVariables(run: Run, { values, appendArray }: { values: JsonObject; appendArray?: boolean }): Deciding {
+export function* setVariables(
+  run: Run,
+  { values, appendArray }: { values: JsonObject; appendArray?: boolean },
+): Deciding {
   if (!run.isLive) throw wrongState(run, "set variables of", "has ended");
   const before = yield* run.payload("variables");
   const variables = { ...before, ...values };

@@ -3,13 +3,7 @@ import type { SlotRecord } from "../model/schedule.ts";
 import type { Plan } from "./plan.ts";
 import type { Task } from "./task.ts";
 
-export type SubjectTable =
-  | "runs"
-  | "gates"
-  | "idempotency_keys"
-  | "schedules"
-  | "delayed_starts"
-  | "inboxes";
+export type SubjectTable = "runs" | "gates" | "idempotency_keys" | "schedules" | "delayed_starts" | "inboxes";
 
 export interface StoredHead {
   /** Counts the subject's steps. Every write is a compare-and-set on it. */

@@ -22,7 +22,10 @@ const PART = "early";
 export function* keepEarlyUpdate(run: Run, update: OutsideUpdate): Deciding {
   const kept = (yield* run.part<OutsideUpdate[]>(PART)) ?? [];
   if (kept.length >= LIMITS.earlyUpdates) {
-    throw new DownbeatError("OVERLOADED", `The run already keeps ${kept.length} updates for tasks that have not started`);
+    throw new DownbeatError(
+      "OVERLOADED",
+      `The run already keeps ${kept.length} updates for tasks that have not started`,
+    );
   }
   run.setPart(PART, [...kept, update]);
   run.edit().hasEarlyUpdates = true;

@@ -112,7 +112,10 @@ export function* effectDone(run: Run, { result, ...hold }: Hold & { result: Effe
  * Takes a worker's result. The first one wins, and a later one is dropped without an error, as workers resend.
  * Returns the queue that the worker may now take its next task from, if this task is over.
  */
-export function* result(run: Run, { seq, result }: { seq: number; result: TaskResult }): Deciding<NextQueue | undefined> {
+export function* result(
+  run: Run,
+  { seq, result }: { seq: number; result: TaskResult },
+): Deciding<NextQueue | undefined> {
   const task = yield* existingTask(run, seq);
   if (isOpen(task.status)) {
     if (result.extendLease || !result.status) run.change(task, { updateTime: run.now });

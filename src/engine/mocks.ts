@@ -17,7 +17,9 @@ export function setMocks(run: Run, mocks: Mocks): void {
 export function* mocksForChild(run: Run, task: Task): Deciding<Mocks | undefined> {
   if (!run.head.isTest) return undefined;
   const children = (yield* run.part<Mocks>(PART))?.subWorkflowTestRequest ?? {};
-  return Object.hasOwn(children, task.ref) ? children[task.ref] : { taskRefToMockOutput: {}, subWorkflowTestRequest: {} };
+  return Object.hasOwn(children, task.ref)
+    ? children[task.ref]
+    : { taskRefToMockOutput: {}, subWorkflowTestRequest: {} };
 }
 
 /** Ends a task with its next mock. Returns false if it has none. */

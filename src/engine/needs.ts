@@ -10,11 +10,7 @@ export type Answer<T> = T | Promise<T>;
 
 /** Which of a run's tasks to load. */
 export type TaskSelection =
-  | { seqs: readonly number[] }
-  | { latestOf: readonly string[] }
-  | { from: number; before: number }
-  | "open"
-  | "all";
+  { seqs: readonly number[] } | { latestOf: readonly string[] } | { from: number; before: number } | "open" | "all";
 
 /** The stored rows of subjects. */
 export interface Rows {

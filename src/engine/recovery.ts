@@ -44,6 +44,9 @@ export function* recover(run: Run, task: Task): Deciding {
     run.edit().doom ??= { ...endingBy(run, task), status: "FAILED" };
     yield* proceed(run, task);
   } else {
-    endSoon(run, endingBy(run, task, hasRetry ? `. It exceeded its total timeout, totalTimeoutSeconds (${total})` : ""));
+    endSoon(
+      run,
+      endingBy(run, task, hasRetry ? `. It exceeded its total timeout, totalTimeoutSeconds (${total})` : ""),
+    );
   }
 }

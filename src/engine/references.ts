@@ -32,7 +32,8 @@ function* workflowRoot(run: Run, field: string | undefined): Deciding<JsonObject
     parentWorkflowTaskId: head.parent ? taskIdOf(head.parent.id, head.parent.seq) : null,
     reasonForIncompletion: head.reason ?? null,
   };
-  if (field === undefined) for (const key of ["input", "output", "variables"] as const) root[key] = yield* run.payload(key);
+  if (field === undefined)
+    for (const key of ["input", "output", "variables"] as const) root[key] = yield* run.payload(key);
   return root;
 }
 
@@ -81,7 +82,12 @@ function lookupIn(run: Run, task?: Pick<Task, "seq">, secrets?: SecretUse[]): Lo
 }
 
 /** Secrets stay literal; `secrets` collects where they stand. */
-export function resolve(run: Run, template: JsonObject, task?: Pick<Task, "seq">, secrets?: SecretUse[]): Deciding<JsonObject> {
+export function resolve(
+  run: Run,
+  template: JsonObject,
+  task?: Pick<Task, "seq">,
+  secrets?: SecretUse[],
+): Deciding<JsonObject> {
   return substitute(template, lookupIn(run, task, secrets));
 }
 

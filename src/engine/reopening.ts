@@ -147,7 +147,7 @@ export function* fix(run: Run, { workflowInput, taskInputs = {}, version }: FixR
 function* rerunFrom(run: Run, task: Task, { taskInput }: RerunRequest): Deciding {
   run.removeTasks(downstreamOf(task, yield* run.tasks.all()));
   run.edit().lastSeq = (yield* run.tasks.all()).at(-1)?.seq ?? task.seq;
-  for (let inner = task; inner.loop !== 0; ) {
+  for (let inner = task; inner.loop !== 0;) {
     const loop = yield* run.tasks.require(inner.loop);
     const pass = inner.passes.at(-1) ?? 1;
     run.change(loop, { status: "CANCELED", iteration: { pass, strands: 0 } });

@@ -110,7 +110,8 @@ export function* freshInput(run: Run, task: Task, secrets?: SecretUse[]): Decidi
   const defaults = (run.operatorOf(task).usesTemplate && taskDefinition?.inputTemplate) || {};
   const input = yield* resolve(run, { ...defaults, ...inputParameters }, task, secrets);
   for (const key of Object.keys(defaults)) {
-    if (input[key] === null) input[key] = (yield* resolve(run, { [key]: defaults[key] ?? null }, task, secrets))[key] ?? null;
+    if (input[key] === null)
+      input[key] = (yield* resolve(run, { [key]: defaults[key] ?? null }, task, secrets))[key] ?? null;
   }
   return task.overrides ? { ...input, ...task.overrides } : input;
 }

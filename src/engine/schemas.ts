@@ -19,7 +19,8 @@ const regExp = Object.assign(
 const validators = new WeakMap<JsonObject, ValidateFunction>();
 
 /** Exact numbers become plain ones, which is all that a schema can compare. */
-const plain = (value: JsonObject): Record<string, unknown> => JSON.parse(JSON.stringify(value)) as Record<string, unknown>;
+const plain = (value: JsonObject): Record<string, unknown> =>
+  JSON.parse(JSON.stringify(value)) as Record<string, unknown>;
 
 function validatorOf(data: JsonObject): ValidateFunction {
   let validator = validators.get(data);

@@ -31,12 +31,19 @@ function referenceProblems({ task, path }: Located, roots: ReadonlySet<string>):
     const at = `${path}.inputParameters.${pointer.join(".")}`;
     const parsed = pathOf(expression);
     if (parsed instanceof SyntaxError) {
-      return [{ path: at, message: `\${${expression}} is not a valid path (${parsed.message}); write $\${ for a literal \${` }];
+      return [
+        {
+          path: at,
+          message: `\${${expression}} is not a valid path (${parsed.message}); write $\${ for a literal \${`,
+        },
+      ];
     }
     const [root] = parsed.keys;
     if (root === undefined || roots.has(root)) return [];
     const hint = `did you mean '${closest(root, [...roots].slice(0, 1000))}'? Write $\${ for a literal \${`;
-    return [{ path: at, message: `\${${expression}} refers to '${root}', which is not a task of this workflow; ${hint}` }];
+    return [
+      { path: at, message: `\${${expression}} refers to '${root}', which is not a task of this workflow; ${hint}` },
+    ];
   });
 }
 
@@ -56,7 +63,8 @@ export function review(definition: WorkflowDef): Review {
     // Conductor checks top-level tasks only, so a definition that it accepts must not be refused here.
     (depth === 0 && !hasDynamicRefs ? found.problems : found.warnings).push(...referenceProblems(located, roots));
     found.problems.push(...schemaProblems(task.taskDefinition, `${path}.taskDefinition.`));
-    for (const script of operatorOf(task).scripts?.(task) ?? []) found.scripts.push({ ...script, path: `${path}.${script.path}` });
+    for (const script of operatorOf(task).scripts?.(task) ?? [])
+      found.scripts.push({ ...script, path: `${path}.${script.path}` });
     if (!isKnownType(task.type)) {
       const message = `Downbeat does not run ${task.type} tasks itself; this one will wait for a worker that polls '${task.type}'`;
       found.warnings.push({ path: `${path}.type`, message });

@@ -116,7 +116,11 @@ export function* viewRun(run: Run, includeTasks: boolean): Deciding<RunView> {
 
 const iso = (time: number): string | undefined => (time ? new Date(time).toISOString() : undefined);
 
-function summaryTimes({ startTime, updateTime, endTime }: RunView | TaskView): Pick<RunSummary, `${"start" | "update" | "end" | "execution"}Time`> {
+function summaryTimes({
+  startTime,
+  updateTime,
+  endTime,
+}: RunView | TaskView): Pick<RunSummary, `${"start" | "update" | "end" | "execution"}Time`> {
   return {
     startTime: iso(startTime),
     updateTime: iso(updateTime),

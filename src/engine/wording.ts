@@ -45,7 +45,8 @@ const zh: Words = {
   serverBusy: () => "正在等待服务器空出资源。",
   serverWorking: () => "服务器正在执行。",
   delayed: (until) => `已推迟到 ${at(until)}。`,
-  retry: (number, until, reason) => `第 ${number} 次重试将于 ${at(until)} 开始${reason ? `，上次失败原因：${reason}` : "。"}`,
+  retry: (number, until, reason) =>
+    `第 ${number} 次重试将于 ${at(until)} 开始${reason ? `，上次失败原因：${reason}` : "。"}`,
   concurrency: (name, limit) => `${name} 已达到同时执行 ${limit} 个的上限。`,
   rate: (name, limit, seconds) => `${name} 已达到每 ${seconds} 秒 ${limit} 次的上限。`,
   sleeping: (until) => `等待至 ${at(until)}。`,

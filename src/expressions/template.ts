@@ -104,7 +104,9 @@ export function mapStrings(value: Json, change: (text: string, pointer: Pointer)
   if (typeof value === "string") return change(value, pointer);
   if (Array.isArray(value)) return value.map((item, index) => mapStrings(item, change, [...pointer, index]));
   if (!isJsonObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapStrings(item, change, [...pointer, key])]));
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [key, mapStrings(item, change, [...pointer, key])]),
+  );
 }
 
 /** A template that gives exactly this value. */

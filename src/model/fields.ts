@@ -1,13 +1,17 @@
 /** The building blocks of every schema. They read values the way Conductor's clients write them. */
+import { closest } from "fastest-levenshtein";
 import { z } from "zod";
 import { type Problem, invalid } from "./errors.ts";
 import { ExactNumber, type JsonObject, isJsonObject } from "./json.ts";
 import { LIMITS } from "./limits.ts";
+import { cut } from "./payload.ts";
 
 /** Twenty years: far enough for any timeout, near enough that sums of them stay exact. */
 const MAX_SECONDS = 20 * 366 * 86_400;
 /** The end of the year 9999. */
 const MAX_TIME = 253_402_300_799_999;
+/** March 1973 in milliseconds, and the year 5138 in seconds. */
+const SMALLEST_MILLISECONDS = 100_000_000_000;
 
 /** Text that is stored in a column of its own, where databases cannot hold NUL or half a character. */
 export const label = z
@@ -30,8 +34,14 @@ export function integer(min: number, max: number = 2 ** 31 - 1): z.ZodType<numbe
 export const seconds = integer(0, MAX_SECONDS);
 export const time = integer(0, MAX_TIME).describe("Epoch milliseconds");
 
+/** A time that a person or a program chooses. Seconds are the usual slip, and would mean January 1970. */
+export const chosenTime = time.refine((value) => value === 0 || value >= SMALLEST_MILLISECONDS, {
+  error: ({ input }) => `looks like seconds; times are epoch milliseconds, such as ${String(input)}000`,
+});
+
 export const flag = z.preprocess(
-  (value) => (value === "true" || value === "True" ? true : value === "false" || value === "False" ? false : value),
+  (value: unknown) =>
+    value === "true" || value === "True" ? true : value === "false" || value === "False" ? false : value,
   z.boolean(),
 ) as z.ZodType<boolean, boolean>;
 
@@ -55,10 +65,23 @@ export function lenient<Shape extends z.ZodRawShape>(
   return z.preprocess(withoutNulls, z.object(shape)) as never;
 }
 
+/** An object on one of our own routes: an unknown field is refused, and the nearest known one is named. */
+export function strict<Shape extends z.ZodRawShape>(
+  shape: Shape,
+): z.ZodType<z.output<z.ZodObject<Shape>>, z.input<z.ZodObject<Shape>>> {
+  const explain = (key: string): string =>
+    `has no field '${cut(key, 100)}'; did you mean '${closest(cut(key, 100), Object.keys(shape))}'?`;
+  const object = z.strictObject(shape, {
+    error: (issue) => (issue.code === "unrecognized_keys" ? explain(issue.keys[0] ?? "") : undefined),
+  });
+  return z.preprocess(withoutNulls, object) as never;
+}
+
 export function problemsOf(error: z.ZodError, prefix = ""): Problem[] {
   return error.issues.map((issue) => ({
     path: z.core.toDotPath(prefix ? [prefix, ...issue.path] : issue.path),
-    message: issue.code === "invalid_type" && issue.message.endsWith("received undefined") ? "is required" : issue.message,
+    message:
+      issue.code === "invalid_type" && issue.message.endsWith("received undefined") ? "is required" : issue.message,
   }));
 }
 

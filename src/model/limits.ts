@@ -19,6 +19,13 @@ export const LIMITS = {
   pageSize: 5000,
   searchHits: 10_000,
   bulkItems: 1000,
+  searchSeconds: 10,
+  queuedSlots: 1000,
+  backfillSlots: 100_000,
+  backfillConcurrency: 100,
+  backfillsKept: 20,
+  previewTimes: 1000,
+  pendingEvents: 20_000,
   pollCount: 1000,
   pollTimeoutMs: 5000,
 } as const;

@@ -25,7 +25,11 @@ export function sizeOf(value: Json, limit: number = LIMITS.payloadCharacters, de
 }
 
 /** Why a payload cannot be stored, if it cannot. */
-export function payloadProblem(what: string, value: Json, limit: number = LIMITS.payloadCharacters): string | undefined {
+export function payloadProblem(
+  what: string,
+  value: Json,
+  limit: number = LIMITS.payloadCharacters,
+): string | undefined {
   const size = sizeOf(value, limit);
   if (size === Infinity) return `${what} is nested more than ${LIMITS.jsonDepth} levels deep`;
   return size > limit ? `${what} is over the limit of ${limit / 1024} KB; pass a reference to the data` : undefined;

@@ -19,7 +19,13 @@ const startFields = {
 export const startRequestSchema = lenient(startFields).meta({ id: "StartWorkflowRequest" });
 export type StartRequest = z.output<typeof startRequestSchema>;
 
-export const resultStatusSchema = z.enum(["IN_PROGRESS", "COMPLETED", "FAILED", "FAILED_WITH_TERMINAL_ERROR", "CANCELED"]);
+export const resultStatusSchema = z.enum([
+  "IN_PROGRESS",
+  "COMPLETED",
+  "FAILED",
+  "FAILED_WITH_TERMINAL_ERROR",
+  "CANCELED",
+]);
 export type ResultStatus = z.output<typeof resultStatusSchema>;
 
 export const taskResultSchema = lenient({

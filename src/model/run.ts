@@ -4,7 +4,7 @@ import { payload } from "./fields.ts";
 import { taskDefSchema } from "./task-def.ts";
 import { workflowDefSchema, workflowTaskSchema } from "./workflow-def.ts";
 
-const runStatusSchema = z.enum(["RUNNING", "PAUSED", "COMPLETED", "FAILED", "TIMED_OUT", "TERMINATED"]);
+export const runStatusSchema = z.enum(["RUNNING", "PAUSED", "COMPLETED", "FAILED", "TIMED_OUT", "TERMINATED"]);
 export type RunStatus = z.output<typeof runStatusSchema>;
 
 export const taskStatusSchema = z.enum([
@@ -162,7 +162,19 @@ export type TaskLog = z.output<typeof taskLogSchema>;
 const waitSchema = z.object({
   taskId: z.string(),
   referenceTaskName: z.string(),
-  cause: z.enum(["WORKER", "NO_WORKER", "RESULT", "DELAY", "RETRY", "LIMIT", "TIME", "UPDATE", "TASKS", "CHILD", "SERVER"]),
+  cause: z.enum([
+    "WORKER",
+    "NO_WORKER",
+    "RESULT",
+    "DELAY",
+    "RETRY",
+    "LIMIT",
+    "TIME",
+    "UPDATE",
+    "TASKS",
+    "CHILD",
+    "SERVER",
+  ]),
   sentence: z.string(),
   until: z.int().optional().describe("When the wait ends by itself"),
 });

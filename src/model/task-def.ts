@@ -55,10 +55,14 @@ export const embeddedTaskDefSchema = lenient({ name: label.default(""), ...field
 
 export const taskDefSchema = lenient({ name, ...fields })
   .superRefine(({ responseTimeoutSeconds: response, timeoutSeconds: attempt, totalTimeoutSeconds: total }, context) => {
-    const refuse = (field: string, message: string): void => context.addIssue({ code: "custom", path: [field], message });
+    const refuse = (field: string, message: string): void =>
+      context.addIssue({ code: "custom", path: [field], message });
     if (response < 1) refuse("responseTimeoutSeconds", "must be at least 1");
     if (attempt > 0 && response > attempt) {
-      refuse("responseTimeoutSeconds", `is ${response} (3600 if left out); set it to timeoutSeconds (${attempt}) or less`);
+      refuse(
+        "responseTimeoutSeconds",
+        `is ${response} (3600 if left out); set it to timeoutSeconds (${attempt}) or less`,
+      );
     }
     if (total > 0 && attempt > total) refuse("timeoutSeconds", `must not exceed totalTimeoutSeconds (${total})`);
   })

@@ -79,7 +79,11 @@ export const doWhile: Operator = {
   input: keptInput,
 
   check: (definition) => [
-    ...problemIf(!definition.loopCondition?.trim() && !isListLoop(definition), "loopCondition", "is required, or else items"),
+    ...problemIf(
+      !definition.loopCondition?.trim() && !isListLoop(definition),
+      "loopCondition",
+      "is required, or else items",
+    ),
     ...problemIf(definition.loopOver.length === 0, "loopOver", "must hold at least one task"),
   ],
 
@@ -148,7 +152,9 @@ export const doWhile: Operator = {
     if (key !== undefined && COUNTERS.includes(key)) return output;
 
     const isOneTask = key !== undefined && ref !== undefined;
-    const tasks = isOneTask ? [yield* run.tasks.find(ref, [...loop.passes, Number(key)])] : yield* run.tasks.inLoop(loop.seq);
+    const tasks = isOneTask
+      ? [yield* run.tasks.find(ref, [...loop.passes, Number(key)])]
+      : yield* run.tasks.inLoop(loop.seq);
     for (const task of tasks) {
       if (task?.loop !== loop.seq) continue;
       const pass = (output[String(task.passes.at(-1))] ??= {}) as JsonObject;

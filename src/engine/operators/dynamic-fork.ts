@@ -39,7 +39,10 @@ function checkWidth(list: Json | undefined): void {
 /** The same task, or sub-workflow, for each item of a list. The items are data, and are not searched for `${…}`. */
 function oneForEachItem(run: Run, fork: WorkflowTask, input: JsonObject): WorkflowTask[] {
   checkWidth(input.forkTaskInputs);
-  const { forkTaskInputs, forkTaskName, forkTaskType, forkTaskWorkflow, forkTaskWorkflowVersion } = parse(eachItemSchema, input);
+  const { forkTaskInputs, forkTaskName, forkTaskType, forkTaskWorkflow, forkTaskWorkflowVersion } = parse(
+    eachItemSchema,
+    input,
+  );
   const type = forkTaskWorkflow ? "SUB_WORKFLOW" : (forkTaskType ?? "SIMPLE");
   const isSystemType = !forkTaskWorkflow && type !== "SIMPLE";
   const taskName = forkTaskName ?? (isSystemType ? type : fork.taskReferenceName);
@@ -71,8 +74,9 @@ function fromDefinitions(input: JsonObject, tasksKey: string, inputsKey: string)
 function fromTaskList(input: JsonObject, key: string): WorkflowTask[] {
   const list = input[key];
   checkWidth(isJsonObject(list) ? list.dynamicTasks : undefined);
-  return parse(taskListSchema, list, key).dynamicTasks.map(({ taskName, referenceName, type, input: inputParameters }) =>
-    parse(workflowTaskSchema, { name: taskName, taskReferenceName: referenceName, type, inputParameters }),
+  return parse(taskListSchema, list, key).dynamicTasks.map(
+    ({ taskName, referenceName, type, input: inputParameters }) =>
+      parse(workflowTaskSchema, { name: taskName, taskReferenceName: referenceName, type, inputParameters }),
   );
 }
 

@@ -23,7 +23,10 @@ const unknownSink = (sink: string): string => `Downbeat cannot publish to '${sin
 export const event: Operator = {
   check(definition) {
     const { sink = "" } = definition;
-    return [...required(definition, "sink"), ...problemIf(sink && isLiteral(sink) && !isOwnSink(sink), "sink", unknownSink(sink))];
+    return [
+      ...required(definition, "sink"),
+      ...problemIf(sink && isLiteral(sink) && !isOwnSink(sink), "sink", unknownSink(sink)),
+    ];
   },
 
   *start(run, task) {

@@ -18,7 +18,11 @@ export const exclusiveJoin: Operator = {
       const isFromEarlierPass = ran?.passes.some((pass, depth) => pass !== (task.passes[depth] ?? pass));
       if (!ran?.settled || ran.status === "SKIPPED" || isFromEarlierPass) continue;
       const output = yield* outputOf(run, ran);
-      return yield* finish(run, task, { status: isSuccess(ran.status) ? "COMPLETED" : "FAILED", output, reason: ran.reason });
+      return yield* finish(run, task, {
+        status: isSuccess(ran.status) ? "COMPLETED" : "FAILED",
+        output,
+        reason: ran.reason,
+      });
     }
     yield* finish(run, task, { status: "COMPLETED" });
   },

@@ -61,7 +61,8 @@ export const fork: Operator = {
     yield* fanOut(run, task, run.definitionOf(task).forkTasks.length);
   },
 
-  reenter: (run, task) => (task.fork ? fanOut(run, task, run.definitionOf(task).forkTasks.length) : passOrRetry(run, task)),
+  reenter: (run, task) =>
+    task.fork ? fanOut(run, task, run.definitionOf(task).forkTasks.length) : passOrRetry(run, task),
 
   *taskAt(run, task, { branch, index }) {
     return run.definitionOf(task).forkTasks[Number(branch)]?.[index];

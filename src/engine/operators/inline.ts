@@ -50,6 +50,7 @@ export const inline: Operator = {
   *onScript(run, task, result) {
     if (result.kind === "value") yield* finish(run, task, { status: "COMPLETED", output: { result: result.value } });
     else if (result.kind === "error") yield* failForGood(run, task, result.message);
-    else yield* finish(run, task, { status: "FAILED", output: { error: failureOf(result) }, reason: failureOf(result) });
+    else
+      yield* finish(run, task, { status: "FAILED", output: { error: failureOf(result) }, reason: failureOf(result) });
   },
 };

@@ -42,7 +42,9 @@ function* joinedTask(run: Run, join: Task, ref: string): Deciding<Task | undefin
 function outcomeOf(tasks: readonly Task[]): Outcome {
   const failed = tasks.filter((task) => !isSuccess(task.status));
   if (failed.length === 0) {
-    return { status: tasks.some((task) => task.status === "COMPLETED_WITH_ERRORS") ? "COMPLETED_WITH_ERRORS" : "COMPLETED" };
+    return {
+      status: tasks.some((task) => task.status === "COMPLETED_WITH_ERRORS") ? "COMPLETED_WITH_ERRORS" : "COMPLETED",
+    };
   }
   return {
     status: failed.every((task) => task.status === "CANCELED") ? "CANCELED" : "FAILED",
@@ -79,7 +81,8 @@ function* mayStillRun(run: Run, join: Task): Deciding<boolean> {
 }
 
 function* start(run: Run, join: Task): Deciding {
-  const before = join.at && join.at.index > 0 ? yield* taskAt(run, { ...join.at, index: join.at.index - 1 }) : undefined;
+  const before =
+    join.at && join.at.index > 0 ? yield* taskAt(run, { ...join.at, index: join.at.index - 1 }) : undefined;
   const fork = before && (yield* run.tasks.current(before.taskReferenceName, join.passes));
   if (fork?.fork) run.change(fork, { fork: { ...fork.fork, join: join.seq } });
   begin(run, join, { input: {}, reason: undefined, endTime: 0, join: { fork: fork?.fork && fork.seq, pending: 0 } });

@@ -9,14 +9,18 @@ import { problemIf } from "./checks.ts";
 /** Starts another run, and does not wait for it. */
 export const startWorkflow: Operator = {
   delays: true,
-  check: ({ inputParameters }) => problemIf(!inputParameters.startWorkflow, "inputParameters.startWorkflow", "is required"),
+  check: ({ inputParameters }) =>
+    problemIf(!inputParameters.startWorkflow, "inputParameters.startWorkflow", "is required"),
 
   *start(run, task) {
     const { head } = run;
     const given = task.input.startWorkflow;
     const parsed = startRequestSchema.safeParse(given);
     if (!parsed.success) {
-      return yield* finish(run, task, { status: "FAILED", reason: invalid(problemsOf(parsed.error, "startWorkflow")).message });
+      return yield* finish(run, task, {
+        status: "FAILED",
+        reason: invalid(problemsOf(parsed.error, "startWorkflow")).message,
+      });
     }
     const request = parsed.data;
     request.correlationId ??= head.correlationId;

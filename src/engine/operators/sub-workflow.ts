@@ -19,7 +19,8 @@ export function* takeReport(run: Run, task: Task, { runId, status, output, reaso
   yield* finish(run, task, {
     status: status === "TERMINATED" ? "CANCELED" : status,
     output: { ...output, subWorkflowId: runId },
-    reason: status === "COMPLETED" ? undefined : `Sub workflow ${runId} ended ${status}: ${reason ?? "no reason given"}`,
+    reason:
+      status === "COMPLETED" ? undefined : `Sub workflow ${runId} ended ${status}: ${reason ?? "no reason given"}`,
   });
 }
 
@@ -28,7 +29,8 @@ function* bookkeeping(run: Run, task: Task): Deciding<JsonObject> {
   const { workflowDefinition = null, ...rest } = run.definitionOf(task).subWorkflowParam ?? {};
   const param = yield* resolve(run, rest as JsonObject, task);
   // The expressions inside a definition are the child's own.
-  const definition = typeof workflowDefinition === "string" ? yield* resolveValue(run, workflowDefinition) : workflowDefinition;
+  const definition =
+    typeof workflowDefinition === "string" ? yield* resolveValue(run, workflowDefinition) : workflowDefinition;
   return {
     subWorkflowName: (isJsonObject(definition) ? definition.name : param.name) ?? null,
     subWorkflowVersion: param.version ?? null,
@@ -43,7 +45,8 @@ function* bookkeeping(run: Run, task: Task): Deciding<JsonObject> {
 
 /** An idempotency key has led to a run that exists. Only one that has ended can stand in, as a run has one parent. */
 function* takeExisting(run: Run, task: Task, runId: string): Deciding {
-  const head = (yield* need(({ rows }) => rows.head("runs", runId)))?.head as Pick<Report, "status" | "reason"> | undefined;
+  const head = (yield* need(({ rows }) => rows.head("runs", runId)))?.head as
+    Pick<Report, "status" | "reason"> | undefined;
   if (!head || head.status === "RUNNING" || head.status === "PAUSED") {
     throw new DownbeatError("ALREADY_EXISTS", `Run ${runId} has the same idempotency key and has not ended`);
   }
@@ -85,6 +88,7 @@ export const subWorkflow: Operator = {
 
   stop(run, { child }) {
     const reason = `Parent workflow ${run.id} no longer waits for this run${run.head.reason ? `: ${run.head.reason}` : ""}`;
-    if (child) run.step.send("runs", child.id, { event: "stopForParent", data: { reason, reopenings: child.reopenings } });
+    if (child)
+      run.step.send("runs", child.id, { event: "stopForParent", data: { reason, reopenings: child.reopenings } });
   },
 };

@@ -23,8 +23,14 @@ export const terminate: Operator = {
   *start(run, task) {
     const { terminationStatus, terminationReason, workflowOutput = null } = task.input;
     const status = parse(statusSchema, terminationStatus, "terminationStatus");
-    const output = isJsonObject(workflowOutput) ? workflowOutput : workflowOutput === null ? {} : { output: workflowOutput };
-    const reason = terminationReason ? toText(terminationReason) : `Workflow is ${status} by TERMINATE task: ${run.idOf(task)}`;
+    const output = isJsonObject(workflowOutput)
+      ? workflowOutput
+      : workflowOutput === null
+        ? {}
+        : { output: workflowOutput };
+    const reason = terminationReason
+      ? toText(terminationReason)
+      : `Workflow is ${status} by TERMINATE task: ${run.idOf(task)}`;
     close(run, task, { status: "COMPLETED", output });
     endSoon(run, { status, reason, seq: task.seq, withOutput: true });
   },

@@ -33,7 +33,8 @@ function transform({ key, language, wrap, output }: Transform): Operator {
     },
 
     *onScript(run, task, result) {
-      if (result.kind === "value") return yield* finish(run, task, { status: "COMPLETED", output: output(result.value) });
+      if (result.kind === "value")
+        return yield* finish(run, task, { status: "COMPLETED", output: output(result.value) });
       const error = failureOf(result);
       yield* finish(run, task, { status: "FAILED", output: { error }, reason: error });
     },

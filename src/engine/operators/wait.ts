@@ -21,7 +21,8 @@ function endOf({ duration, until }: JsonObject, now: number): number | Problem |
 
 export const wait: Operator = {
   check({ inputParameters: { duration = null, until = null } }) {
-    const isKnown = (duration && until) || [duration, until].every((value) => typeof value !== "string" || isLiteral(value));
+    const isKnown =
+      (duration && until) || [duration, until].every((value) => typeof value !== "string" || isLiteral(value));
     const end = isKnown ? endOf({ duration, until }, 0) : undefined;
     return typeof end === "object" ? [{ ...end, path: `inputParameters.${end.path}` }] : [];
   },
