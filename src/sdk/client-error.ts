@@ -1,0 +1,26 @@
+import type { ErrorCode, Problem } from "../model/errors.ts";
+
+/** The server's codes, and three for failures that it never saw or did not word. */
+export type ClientErrorCode = ErrorCode | "UNREACHABLE" | "TIMEOUT" | "UNEXPECTED_REPLY";
+
+interface Details {
+  status?: number;
+  validationErrors?: readonly Problem[];
+  cause?: unknown;
+}
+
+/** A call that failed. */
+export class ClientError extends Error {
+  override readonly name: string = "ClientError";
+  readonly code: ClientErrorCode;
+  /** The HTTP status, or 0 if no reply came. */
+  readonly status: number;
+  readonly validationErrors: readonly Problem[];
+
+  constructor(code: ClientErrorCode, message: string, { status = 0, validationErrors = [], cause }: Details = {}) {
+    super(message, cause === undefined ? undefined : { cause });
+    this.code = code;
+    this.status = status;
+    this.validationErrors = validationErrors;
+  }
+}

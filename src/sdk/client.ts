@@ -1,0 +1,53 @@
+import type { ApplyReply } from "../model/apply.ts";
+import { Calendars } from "./calendars.ts";
+import { type ClientOptions, Connection } from "./connection.ts";
+import { DelayedStarts } from "./delayed.ts";
+import { EventHandlers } from "./event-handlers.ts";
+import type { Definitions } from "./inputs.ts";
+import { Nodes, Workers } from "./presence.ts";
+import { Queues } from "./queues.ts";
+import { Runs } from "./runs.ts";
+import { Schedules } from "./schedules.ts";
+import { TaskDefs } from "./task-defs.ts";
+import { Tasks } from "./tasks.ts";
+import { Workflows } from "./workflows.ts";
+
+/** The server's API, for Node and for browsers. */
+export class Client {
+  readonly workflows: Workflows;
+  readonly runs: Runs;
+  readonly tasks: Tasks;
+  readonly taskDefs: TaskDefs;
+  readonly eventHandlers: EventHandlers;
+  readonly queues: Queues;
+  readonly schedules: Schedules;
+  readonly calendars: Calendars;
+  readonly delayed: DelayedStarts;
+  readonly workers: Workers;
+  readonly nodes: Nodes;
+  readonly #http: Connection;
+
+  constructor(options: ClientOptions = {}) {
+    const http = (this.#http = new Connection(options));
+    this.workflows = new Workflows(http);
+    this.runs = new Runs(http);
+    this.tasks = new Tasks(http);
+    this.taskDefs = new TaskDefs(http);
+    this.eventHandlers = new EventHandlers(http);
+    this.queues = new Queues(http);
+    this.schedules = new Schedules(http);
+    this.calendars = new Calendars(http);
+    this.delayed = new DelayedStarts(http);
+    this.workers = new Workers(http);
+    this.nodes = new Nodes(http);
+  }
+
+  /** Saves definitions of every kind, all or nothing. A dry run reports the same changes and saves none. */
+  apply(definitions: Definitions, { dryRun = false }: { dryRun?: boolean } = {}): Promise<ApplyReply> {
+    return this.#http.json("POST", "/apply", { body: { ...definitions, dryRun }, repeatable: true });
+  }
+
+  version(): Promise<string> {
+    return this.#http.text("GET", "/version");
+  }
+}

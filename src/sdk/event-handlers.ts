@@ -1,0 +1,39 @@
+import type { EventHandler } from "../model/event-handler.ts";
+import { ClientError } from "./client-error.ts";
+import { Resource, path } from "./connection.ts";
+import type { EventHandlerInput } from "./inputs.ts";
+
+export class EventHandlers extends Resource {
+  list(): Promise<EventHandler[]> {
+    return this.http.json("GET", "/event");
+  }
+
+  async get(name: string): Promise<EventHandler> {
+    const found = (await this.list()).find((handler) => handler.name === name);
+    if (!found) throw new ClientError("NOT_FOUND", `Event handler '${name}' not found`, { status: 404 });
+    return found;
+  }
+
+  async forEvent(event: string, options: { activeOnly?: boolean } = {}): Promise<EventHandler[]> {
+    return this.http.json("GET", path`/event/${event}`, { query: options });
+  }
+
+  /** Refuses a name that exists. */
+  create(handler: EventHandlerInput): Promise<void> {
+    return this.http.act("POST", "/event", { body: handler });
+  }
+
+  /** Creates or replaces. */
+  async save(handler: EventHandlerInput): Promise<void> {
+    try {
+      await this.http.act("PUT", "/event", { body: handler, repeatable: true });
+    } catch (error) {
+      if (!(error instanceof ClientError && error.code === "NOT_FOUND")) throw error;
+      await this.create(handler);
+    }
+  }
+
+  async delete(name: string): Promise<void> {
+    return this.http.act("DELETE", path`/event/${name}`);
+  }
+}

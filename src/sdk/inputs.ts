@@ -1,0 +1,73 @@
+/** What callers send: the model's types, in which every field that has a default may be left out. */
+import type { z } from "zod";
+import type { ApplyKind } from "../model/apply.ts";
+import type { calendarRequestSchema } from "../model/calendar.ts";
+import type { eventHandlerSchema } from "../model/event-handler.ts";
+import type { FixRequest, RerunRequest, StartRequest, taskResultSchema } from "../model/requests.ts";
+import type { Schedule, backfillRequestSchema, ownScheduleFields, previewRequestSchema } from "../model/schedule.ts";
+import type { TaskDef } from "../model/task-def.ts";
+import type { WorkflowDef, WorkflowTask } from "../model/workflow-def.ts";
+
+/** Only the fields named in `Needed` must be there, and those of `Own` replace the model's. */
+type Draft<T, Needed extends keyof T, Own = unknown> = Pick<T, Needed> & Partial<Omit<T, Needed | keyof Own>> & Own;
+
+/** Users' data: any object that can be written as JSON. */
+export type Payload = object;
+
+export type TaskDefInput = Draft<TaskDef, "name">;
+
+interface NestedTasks {
+  taskDefinition?: Partial<TaskDef>;
+  inputParameters?: Payload;
+  decisionCases?: Record<string, WorkflowTaskInput[]>;
+  defaultCase?: WorkflowTaskInput[];
+  forkTasks?: WorkflowTaskInput[][];
+  loopOver?: WorkflowTaskInput[];
+}
+
+export type WorkflowTaskInput = Draft<WorkflowTask, "name" | "taskReferenceName", NestedTasks>;
+
+export type WorkflowDefInput = Draft<
+  WorkflowDef,
+  "name",
+  { tasks: WorkflowTaskInput[]; rateLimitConfig?: Partial<WorkflowDef["rateLimitConfig"]> }
+>;
+
+export type StartInput = Draft<StartRequest, "name", { input?: Payload; workflowDef?: WorkflowDefInput }>;
+
+type OwnScheduleFields = z.input<z.ZodObject<typeof ownScheduleFields>>;
+
+/** One of Downbeat's own fields keeps its stored value when left out; `null` clears it. */
+export type ScheduleInput = Draft<
+  Schedule,
+  "name",
+  { startWorkflowRequest: StartInput } & { [Field in keyof OwnScheduleFields]: OwnScheduleFields[Field] | null }
+>;
+
+export type DelayedInput = { startWorkflowRequest: StartInput } & (
+  { at: number; after?: undefined } | { after: string; at?: undefined }
+);
+
+export type RerunInput = Draft<RerunRequest, never, { taskInput?: Payload; workflowInput?: Payload }>;
+export type FixInput = Draft<FixRequest, never, { workflowInput?: Payload; taskInputs?: Record<string, Payload> }>;
+export type TaskResultInput = Draft<
+  z.input<typeof taskResultSchema>,
+  "workflowInstanceId" | "taskId",
+  { outputData?: Payload }
+>;
+export type EventHandlerInput = z.input<typeof eventHandlerSchema>;
+export type CalendarInput = z.input<typeof calendarRequestSchema>;
+export type PreviewInput = z.input<typeof previewRequestSchema>;
+export type BackfillInput = z.input<typeof backfillRequestSchema>;
+
+export type Definitions = Partial<Record<ApplyKind, readonly object[]>>;
+
+export type Paging = { start?: number; size?: number };
+
+export type Search = Paging & {
+  /** Such as `workflowType IN (a,b) AND status=FAILED AND startTime>1700000000000`. */
+  query?: string;
+  freeText?: string;
+  /** Such as `startTime:DESC`. */
+  sort?: string;
+};

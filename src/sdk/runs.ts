@@ -1,0 +1,170 @@
+import type { JsonObject } from "../model/json.ts";
+import type { BulkReply, Page } from "../model/page.ts";
+import type { ResultStatus } from "../model/requests.ts";
+import type { Explanation, RunStatus, RunSummary, RunView, TaskStatus, TaskView } from "../model/run.ts";
+import { Resource, path } from "./connection.ts";
+import type { FixInput, Paging, Payload, RerunInput, Search, StartInput } from "./inputs.ts";
+import { type WaitOptions, poll } from "./waiting.ts";
+
+export interface RunState {
+  workflowId: string;
+  correlationId?: string;
+  status: RunStatus;
+  output?: JsonObject;
+  variables?: JsonObject;
+}
+
+type Ids = readonly string[];
+type Reason = { reason?: string };
+type Restart = { useLatestDefinitions?: boolean };
+
+// The model's `isLive` would bring its schemas into a browser's bundle.
+const hasEnded = ({ status }: RunState): boolean => status !== "RUNNING" && status !== "PAUSED";
+
+/** `crypto.randomUUID` is missing from pages that are served over plain HTTP. */
+function newKey(): string {
+  return Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(16).padStart(8, "0")).join("");
+}
+
+export class Runs extends Resource {
+  readonly bulk: BulkRuns = new BulkRuns(this.http);
+
+  /** Returns the run's id. Without a key of the caller's, one is made, so that a retry cannot start a second run. */
+  start(request: StartInput): Promise<string> {
+    const body: StartInput = request.idempotencyKey
+      ? request
+      : { ...request, idempotencyKey: newKey(), idempotencyStrategy: "RETURN_EXISTING" };
+    return this.http.text("POST", "/workflow", { body, repeatable: body.idempotencyStrategy === "RETURN_EXISTING" });
+  }
+
+  async get(id: string, options: { includeTasks?: boolean } = {}): Promise<RunView> {
+    return this.http.json("GET", path`/workflow/${id}`, { query: options });
+  }
+
+  async status(id: string, options: { includeOutput?: boolean; includeVariables?: boolean } = {}): Promise<RunState> {
+    return this.http.json("GET", path`/workflow/${id}/status`, { query: options });
+  }
+
+  /** A page of the run's tasks, for runs too large to read whole. */
+  async tasks(id: string, { start, size, status }: Paging & { status?: TaskStatus[] } = {}): Promise<Page<TaskView>> {
+    return this.http.json("GET", path`/workflow/${id}/tasks`, { query: { start, count: size, status } });
+  }
+
+  /** What the run is waiting for, or why it ended. */
+  async explain(id: string): Promise<Explanation> {
+    return this.http.json("GET", path`/workflow/${id}/explain`);
+  }
+
+  search(search: Search & { topLevelOnly?: boolean } = {}): Promise<Page<RunSummary>> {
+    return this.http.json("GET", "/workflow/search", { query: search });
+  }
+
+  async correlated(
+    name: string,
+    correlationId: string,
+    options: { includeClosed?: boolean; includeTasks?: boolean } = {},
+  ): Promise<RunView[]> {
+    return this.http.json("GET", path`/workflow/${name}/correlated/${correlationId}`, { query: options });
+  }
+
+  /** Yields the run's status again and again, the last time when it has ended. */
+  watch(id: string, { signal }: WaitOptions = {}): AsyncGenerator<RunState, void> {
+    return poll(() => this.http.json<RunState>("GET", path`/workflow/${id}/status`, { signal }), hasEnded, signal);
+  }
+
+  /** Returns the run once it has ended, however it ended. */
+  async wait(id: string, { signal, includeTasks }: WaitOptions & { includeTasks?: boolean } = {}): Promise<RunView> {
+    for await (const state of this.watch(id, { signal })) if (hasEnded(state)) break;
+    return this.get(id, { includeTasks });
+  }
+
+  async pause(id: string): Promise<void> {
+    return this.http.act("PUT", path`/workflow/${id}/pause`, { repeatable: true });
+  }
+
+  async resume(id: string): Promise<void> {
+    return this.http.act("PUT", path`/workflow/${id}/resume`);
+  }
+
+  async terminate(id: string, options: Reason = {}): Promise<void> {
+    return this.http.act("DELETE", path`/workflow/${id}`, { query: options, repeatable: true });
+  }
+
+  /** Goes on from the tasks that failed. */
+  async retry(id: string, options: { resumeSubworkflowTasks?: boolean } = {}): Promise<void> {
+    return this.http.act("POST", path`/workflow/${id}/retry`, { query: options });
+  }
+
+  /** Begins again from the first task. */
+  async restart(id: string, options: Restart = {}): Promise<void> {
+    return this.http.act("POST", path`/workflow/${id}/restart`, { query: options });
+  }
+
+  /** Begins again from a chosen task. */
+  async rerun(id: string, request: RerunInput = {}): Promise<void> {
+    return this.http.act("POST", path`/workflow/${id}/rerun`, { body: request });
+  }
+
+  /** Retries with another input or another version of the definition. */
+  async fix(id: string, request: FixInput): Promise<void> {
+    return this.http.act("POST", path`/workflow/${id}/fix`, { body: request });
+  }
+
+  /** Skips a task that has not started. */
+  async skip(id: string, ref: string, request: { taskInput?: Payload; taskOutput?: Payload } = {}): Promise<void> {
+    return this.http.act("PUT", path`/workflow/${id}/skiptask/${ref}`, { body: request });
+  }
+
+  /** Ends the first open WAIT task. `tasks.updateByRef` ends a chosen task. */
+  async signal(id: string, status: ResultStatus = "COMPLETED", output: Payload = {}): Promise<void> {
+    return this.http.act("POST", path`/tasks/${id}/${status}/signal`, { body: output });
+  }
+
+  /** Merges values into the run's variables. */
+  async setVariables(id: string, variables: Payload): Promise<RunView> {
+    return this.http.json("POST", path`/workflow/${id}/variables`, { body: variables });
+  }
+
+  /** Makes tasks that wait out a delay due now. */
+  async resetCallbacks(id: string): Promise<void> {
+    return this.http.act("POST", path`/workflow/${id}/resetcallbacks`);
+  }
+
+  /** Deletes an ended run; with `terminate`, a live one too. */
+  async remove(id: string, { terminate, reason }: Reason & { terminate?: boolean } = {}): Promise<void> {
+    const verb = terminate ? "terminate-remove" : "remove";
+    return this.http.act("DELETE", path`/workflow/${id}/${verb}`, { query: { reason } });
+  }
+}
+
+/** Actions on up to 1,000 runs. One that fails is listed in the reply and does not stop the rest. */
+export class BulkRuns extends Resource {
+  pause(ids: Ids): Promise<BulkReply> {
+    return this.http.json("PUT", "/workflow/bulk/pause", { body: ids, repeatable: true });
+  }
+
+  resume(ids: Ids): Promise<BulkReply> {
+    return this.http.json("PUT", "/workflow/bulk/resume", { body: ids });
+  }
+
+  terminate(ids: Ids, options: Reason = {}): Promise<BulkReply> {
+    return this.http.json("POST", "/workflow/bulk/terminate", { body: ids, query: options, repeatable: true });
+  }
+
+  retry(ids: Ids): Promise<BulkReply> {
+    return this.http.json("POST", "/workflow/bulk/retry", { body: ids });
+  }
+
+  restart(ids: Ids, options: Restart = {}): Promise<BulkReply> {
+    return this.http.json("POST", "/workflow/bulk/restart", { body: ids, query: options });
+  }
+
+  async remove(ids: Ids, { terminate, reason }: Reason & { terminate?: boolean } = {}): Promise<BulkReply> {
+    const verb = terminate ? "terminate-remove" : "remove";
+    return this.http.json("DELETE", path`/workflow/bulk/${verb}`, { body: ids, query: { reason } });
+  }
+
+  get(ids: Ids, options: { includeTasks?: boolean } = {}): Promise<BulkReply<RunView>> {
+    return this.http.json("POST", "/workflow/bulk/search", { body: ids, query: options, repeatable: true });
+  }
+}
