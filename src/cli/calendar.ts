@@ -1,0 +1,90 @@
+import { Command } from "commander";
+import type { Calendar } from "../model/calendar.ts";
+import { DownbeatError } from "../model/errors.ts";
+import { everyResult } from "../sdk/index.ts";
+import { fileError, readText, shownName } from "./files/text-file.ts";
+import { choicesOption } from "./terminal/options.ts";
+import { type Session, action } from "./terminal/session.ts";
+import { table } from "./terminal/table.ts";
+
+const WEEKEND_DAYS = ["MONDAY", "TUESDAY", "WEDNESDAY", "THURSDAY", "FRIDAY", "SATURDAY", "SUNDAY", "NONE"];
+
+function calendarTable(calendars: Calendar[]): string[] {
+  return table(calendars, {
+    NAME: (calendar) => calendar.name,
+    "DAYS OFF": (calendar) => calendar.daysOff.length,
+    "WORKING DAYS": (calendar) => calendar.workingDays.length,
+    "LAST DATE": ({ daysOff, workingDays }) => [...daysOff, ...workingDays].sort().at(-1),
+    WEEKEND: (calendar) => calendar.weekend.join(",") || "NONE",
+    DESCRIPTION: (calendar) => calendar.description,
+  });
+}
+
+async function list(session: Session): Promise<void> {
+  const calendars = await everyResult((paging) => session.client.calendars.list(paging));
+  session.show(calendars, () => calendarTable(calendars));
+}
+
+/** Prints a date list that `save` reads. */
+async function get(session: Session, name: string): Promise<void> {
+  const calendar = await session.client.calendars.get(name);
+  const { daysOff, workingDays, weekend } = calendar;
+  session.show(calendar, () => [
+    `# Weekend: ${weekend.join(",") || "NONE"}`,
+    ...[...daysOff.map((day) => `${day} off`), ...workingDays.map((day) => `${day} work`)].sort(),
+  ]);
+}
+
+async function readDays(file: string): Promise<Pick<Calendar, "daysOff" | "workingDays">> {
+  const { parseDays } = await import("../calendar/days.ts");
+  const text = await readText(file);
+  try {
+    return parseDays(text);
+  } catch (error) {
+    if (!(error instanceof DownbeatError)) throw error;
+    throw fileError(...error.problems.map(({ message }) => ({ path: shownName(file), message })));
+  }
+}
+
+interface SaveOptions {
+  weekend?: (Calendar["weekend"][number] | "NONE")[];
+  description?: string;
+}
+
+async function save(session: Session, name: string, files: string[], options: SaveOptions): Promise<void> {
+  const lists = await Promise.all(files.map(readDays));
+  const calendar = await session.client.calendars.save(name, {
+    daysOff: lists.flatMap(({ daysOff }) => daysOff),
+    workingDays: lists.flatMap(({ workingDays }) => workingDays),
+    weekend: options.weekend?.filter((day) => day !== "NONE"),
+    description: options.description,
+  });
+  session.show(calendar, () => calendarTable([calendar]));
+}
+
+async function remove(session: Session, name: string): Promise<void> {
+  await session.client.calendars.delete(name);
+  session.show({ name }, () => `Deleted ${name}`);
+}
+
+export function calendarCommand(): Command {
+  const calendar = new Command("calendar").description(
+    "keep the days off and make-up working days that schedules follow",
+  );
+  calendar.command("list").description("list calendars").action(action(list));
+  calendar.command("get <name>").description("print a calendar's dates").action(action(get));
+  calendar
+    .command("save <name> <files...>")
+    .description("create or replace a calendar from date lists or iCalendar (.ics) files; - is standard input")
+    .addOption(
+      choicesOption(
+        "--weekend <days>",
+        "if left out: Saturday and Sunday if there are working days, else none",
+        WEEKEND_DAYS,
+      ),
+    )
+    .option("--description <text>")
+    .action(action(save));
+  calendar.command("delete <name>").description("delete a calendar").action(action(remove));
+  return calendar;
+}

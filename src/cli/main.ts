@@ -1,0 +1,59 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { Command } from "commander";
+import { DownbeatError, messageOf } from "../model/errors.ts";
+import { ClientError } from "../sdk/index.ts";
+import { applyCommand } from "./apply.ts";
+import { calendarCommand } from "./calendar.ts";
+import { delayedCommand } from "./delayed.ts";
+import { diffCommand } from "./diff.ts";
+import { exportCommand } from "./export.ts";
+import { nextCommand } from "./next.ts";
+import { runCommand } from "./run.ts";
+import { scheduleCommand } from "./schedule.ts";
+import { fail, note } from "./terminal/output.ts";
+import { addSessionOptions } from "./terminal/session.ts";
+import { workflowCommand } from "./workflow.ts";
+
+const { version, description } = createRequire(import.meta.url)("../../package.json") as Record<string, string>;
+
+function listGlobalOptions(command: Command): void {
+  command.configureHelp({ showGlobalOptions: true }).commands.forEach(listGlobalOptions);
+}
+
+function report(error: unknown): void {
+  const problems =
+    error instanceof ClientError ? error.validationErrors : error instanceof DownbeatError ? error.problems : [];
+  const lines = problems.map(({ path, message }) => (path ? `${path}: ${message}` : message));
+  fail(lines.length > 0 ? lines : [messageOf(error)]);
+  if (error instanceof ClientError && error.code === "UNREACHABLE") {
+    note(`Start one with "downbeat serve", or name yours with --url or DOWNBEAT_URL.`);
+  }
+}
+
+const program = addSessionOptions(new Command("downbeat").description(description ?? ""));
+const clientCommands = [
+  runCommand(),
+  workflowCommand(),
+  scheduleCommand(),
+  delayedCommand(),
+  calendarCommand(),
+  nextCommand(),
+  applyCommand(),
+  diffCommand(),
+  exportCommand(),
+];
+for (const command of clientCommands) {
+  listGlobalOptions(command);
+  program.addCommand(command);
+}
+// After a command, --version names a workflow's version.
+if (process.argv.length <= 3) program.version(version ?? "");
+
+// A reader such as `head` has seen enough.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") report(error);
+  process.exit();
+});
+
+await program.parseAsync().catch(report);

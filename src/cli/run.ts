@@ -1,0 +1,133 @@
+import { Command } from "commander";
+import { type JsonObject, stringifyJson } from "../model/json.ts";
+import { DownbeatError } from "../model/errors.ts";
+import { type RunStatus, type TaskLog, type TaskView, everyResult } from "../sdk/index.ts";
+import { follow, logLines, taskName } from "./follow.ts";
+import { addRunActions } from "./run-actions.ts";
+import { startCommand } from "./start.ts";
+import { type PagingOptions, choicesOption, paged } from "./terminal/options.ts";
+import { note } from "./terminal/output.ts";
+import { type Session, action } from "./terminal/session.ts";
+import { facts, pageTable, table } from "./terminal/table.ts";
+import { durationText, readSince, timeText } from "./terminal/times.ts";
+
+const STATUSES: RunStatus[] = ["RUNNING", "PAUSED", "COMPLETED", "FAILED", "TIMED_OUT", "TERMINATED"];
+
+interface ListOptions extends PagingOptions {
+  workflow?: string;
+  status?: string[];
+  correlationId?: string;
+  since?: string;
+  query?: string;
+  text?: string;
+}
+
+async function list(session: Session, options: ListOptions): Promise<void> {
+  const { workflow, status, correlationId, since, start, size } = options;
+  const clauses = [
+    workflow && `workflowType IN (${JSON.stringify(workflow)})`,
+    status && `status IN (${status.join(",")})`,
+    correlationId && `correlationId IN (${JSON.stringify(correlationId)})`,
+    since && `startTime>${readSince("--since", since) - 1}`,
+    options.query,
+  ];
+  const query = clauses.filter(Boolean).join(" AND ") || undefined;
+  const page = await session.client.runs.search({ query, freeText: options.text, sort: "startTime:DESC", start, size });
+  session.show(page, () =>
+    pageTable(page, start, {
+      ID: (run) => run.workflowId,
+      WORKFLOW: (run) => run.workflowType,
+      STATUS: (run) => run.status,
+      STARTED: (run) => timeText(run.startTime),
+      TOOK: (run) => run.endTime && durationText(run.executionTime),
+      "CORRELATION ID": (run) => run.correlationId,
+    }),
+  );
+}
+
+const payloadText = (payload: JsonObject): string => (Object.keys(payload).length > 0 ? stringifyJson(payload) : "");
+
+async function get(session: Session, id: string): Promise<void> {
+  const run = await session.client.runs.get(id);
+  session.show(run, () => [
+    ...facts({
+      Run: run.workflowId,
+      Workflow: `${run.workflowName} v${run.workflowVersion}`,
+      Status: run.status,
+      Reason: run.reasonForIncompletion,
+      Started: timeText(run.startTime),
+      Ended: timeText(run.endTime),
+      "Correlation id": run.correlationId,
+      Parent: run.parentWorkflowId,
+      Input: payloadText(run.input),
+      Variables: payloadText(run.variables),
+      Output: payloadText(run.output),
+    }),
+    "",
+    ...table(run.tasks, {
+      TASK: taskName,
+      TYPE: (task) => task.taskType,
+      STATUS: (task) => task.status,
+      STARTED: (task) => timeText(task.startTime),
+      TOOK: ({ startTime, endTime }) => startTime > 0 && endTime > 0 && durationText(endTime - startTime),
+      WORKER: (task) => task.workerId,
+      REASON: (task) => task.reasonForIncompletion,
+    }),
+  ]);
+}
+
+async function explain(session: Session, id: string): Promise<void> {
+  const explanation = await session.client.runs.explain(id);
+  const { sentence, tasks } = explanation;
+  const details = tasks.filter((task) => !sentence.includes(task.sentence));
+  session.show(explanation, () => [
+    sentence,
+    ...details.map((task) => `  ${task.referenceTaskName}: ${task.sentence}`),
+  ]);
+}
+
+async function logs(session: Session, id: string, { task: ref }: { task?: string }): Promise<void> {
+  const { client } = session;
+  const all = await everyResult((paging) => client.runs.tasks(id, paging));
+  const tasks = all.filter(
+    (task) => !ref || [task.referenceTaskName, task.workflowTask.taskReferenceName].includes(ref),
+  );
+  if (ref && tasks.length === 0) throw new DownbeatError("NOT_FOUND", `Run ${id} has not reached a task '${ref}'`);
+  const entries: { task: TaskView; log: TaskLog }[] = [];
+  for (const task of tasks) for (const log of await client.tasks.logs(task.taskId)) entries.push({ task, log });
+  entries.sort((a, b) => a.log.createdTime - b.log.createdTime);
+
+  if (entries.length === 0) note("Nothing has been logged");
+  session.show(
+    entries.map(({ task, log }) => ({ ...log, referenceTaskName: task.referenceTaskName })),
+    () => entries.flatMap(({ task, log }) => logLines(task, log)),
+  );
+}
+
+export function runCommand(): Command {
+  const run = new Command("run")
+    .description('start, watch and steer runs; "run WORKFLOW" is short for "run start WORKFLOW"')
+    .addCommand(startCommand(), { isDefault: true });
+  paged(run.command("list"))
+    .description("list runs, newest first")
+    .option("--workflow <name>", "of this workflow")
+    .addOption(choicesOption("--status <statuses>", "in these states", STATUSES))
+    .option("--correlation-id <id>", "with this correlation id")
+    .option("--since <time>", "started since a time, or within a duration such as 2h")
+    .option("--text <text>", "with this text in them")
+    .option("--query <query>", "a query as the search API takes it")
+    .action(action(list));
+  run.command("get <id>").description("show a run and its tasks").action(action(get));
+  run
+    .command("follow <id>")
+    .description("show a run until it ends, and fail unless it completes")
+    .action(action(follow));
+  run.command("explain <id>").description("say what a run waits for, or why it ended").action(action(explain));
+  run
+    .command("logs <id>")
+    .description("print what a run's tasks have logged")
+    .option("--task <ref>", "only this task, by its reference name")
+    .action(action(logs));
+  addRunActions(run);
+  return run;
+}

@@ -1,0 +1,43 @@
+/** Options that several commands take, and the readers of their values. */
+import { type Command, InvalidArgumentError, Option } from "commander";
+
+export function wholeNumber(text: string): number {
+  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError("It must be a whole number.");
+  return Number(text);
+}
+
+function choiceAmong(choices: readonly string[], text: string): string {
+  const choice = text.trim().toUpperCase().replaceAll("-", "_");
+  if (!choices.includes(choice)) throw new InvalidArgumentError(`Choose from ${choices.join(", ")}.`);
+  return choice;
+}
+
+/** One of the API's UPPER_SNAKE values, typed in any case. */
+export function choiceOption(flags: string, description: string, choices: readonly string[]): Option {
+  return new Option(flags, description).choices(choices).argParser((text) => choiceAmong(choices, text));
+}
+
+/** Several of them, with commas between or in repeated options. */
+export function choicesOption(flags: string, description: string, choices: readonly string[]): Option {
+  return new Option(flags, description)
+    .choices(choices)
+    .argParser((text, earlier: string[] | undefined) => [
+      ...(earlier ?? []),
+      ...text.split(",").map((part) => choiceAmong(choices, part)),
+    ]);
+}
+
+export function payloadOption(name: string, description: string): Option {
+  return new Option(`--${name} <json>`, `${description}: a JSON object, or @FILE (@- for standard input)`);
+}
+
+export interface PagingOptions {
+  start: number;
+  size: number;
+}
+
+export function paged(command: Command): Command {
+  return command
+    .option("--start <count>", "how many to pass over", wholeNumber, 0)
+    .option("--size <count>", "how many to show", wholeNumber, 50);
+}
