@@ -73,7 +73,9 @@ test.each([
 });
 
 test("repeats any call whose connection was refused, then names the server", async () => {
-  const fetch = vi.fn().mockRejectedValue(new TypeError("fetch failed", { cause: { code: "ECONNREFUSED" } }));
+  const fetch = vi
+    .fn<typeof globalThis.fetch>()
+    .mockRejectedValue(new TypeError("fetch failed", { cause: { code: "ECONNREFUSED" } }));
   const failure = new Client({ url: "http://jobs.invalid", fetch, retries: 1 }).runs.restart("id");
   await expect(failure).rejects.toThrow("Cannot reach the server at http://jobs.invalid (ECONNREFUSED)");
   expect(fetch).toHaveBeenCalledTimes(2);
