@@ -1,12 +1,14 @@
+import type { DefinitionKey } from "../model/definition.ts";
 import type { Owner } from "../model/owner.ts";
 import type { SlotRecord } from "../model/schedule.ts";
 import type { Plan } from "./plan.ts";
 import type { Task } from "./task.ts";
 
-export type SubjectTable = "runs" | "gates" | "idempotency_keys" | "schedules" | "delayed_starts" | "inboxes";
+export const SUBJECT_TABLES = ["runs", "gates", "idempotency_keys", "schedules", "delayed_starts", "inboxes", "catalogs"] as const;
+export type SubjectTable = (typeof SUBJECT_TABLES)[number];
 
 export interface StoredHead {
-  /** Counts the subject's steps. Every write is a compare-and-set on it. */
+  /** Grows with every change, also across a removal. Every write is a compare-and-set on it. */
   version: number;
   head: Owner;
 }
@@ -18,7 +20,10 @@ export interface HeadChange {
   expected: number;
   /** `checked` changes nothing, and only makes sure that what the step read was current. */
   action: "saved" | "removed" | "checked";
+  version: number;
   head: Owner | undefined;
+  /** The subject was removed, and perhaps made anew: the rows that belonged to it go. */
+  isCleared: boolean;
 }
 
 export interface QueueEntry {
@@ -62,7 +67,13 @@ export interface LogRow {
 }
 
 export interface SlotRow extends Owner {
+  scheduleId: string;
   record: SlotRecord;
+}
+
+export interface DefinitionRow extends DefinitionKey, Owner {
+  /** Absent from one that is removed. */
+  body?: object;
 }
 
 /** Rows to put and to remove. The last word on each key counts. */
@@ -98,6 +109,8 @@ export class RowChanges<Row> {
 
 export const timerKey = (timer: Timer): string => `${timer.dueAt} ${timer.key} ${timer.subjectId}`;
 
+export const definitionId = ({ namespace, kind, name, version }: DefinitionKey): string => JSON.stringify([namespace, kind, name, version]);
+
 /** All that one step writes. It commits whole, or not at all. */
 export class Changes {
   readonly heads: HeadChange[] = [];
@@ -109,5 +122,10 @@ export class Changes {
   readonly timers = new RowChanges<Timer>(timerKey);
   readonly logs: LogRow[] = [];
   readonly snapshots = new Set<Plan>();
-  readonly slots: SlotRow[] = [];
+  /** By the id of the record. */
+  readonly slots = new Map<string, SlotRow>();
+  /** By schedule: how many of its newest slot records stay. */
+  readonly slotsKept = new Map<string, number>();
+  /** By `definitionId`. */
+  readonly definitions = new Map<string, DefinitionRow>();
 }

@@ -3,6 +3,7 @@ import { notFound } from "../model/errors.ts";
 import { pause, remove, resetCallbacks, resume, setVariables, skip, stop, terminate } from "./actions.ts";
 import { advance, continueLater } from "./advance.ts";
 import type { Message } from "./changes.ts";
+import { reportEnd } from "./ending.ts";
 import { claim, effectDone, existingTask, release, renew, requeue, result } from "./hand-outs.ts";
 import { type LogLine, appendLogs } from "./logs.ts";
 import type { Deciding } from "./needs.ts";
@@ -60,6 +61,7 @@ const events = {
   wake,
   admitted,
   stop,
+  reportEnd,
   childReported,
   stopForParent,
   resumeForParent,
@@ -69,6 +71,7 @@ export const RUN: SubjectKind<Run, typeof events> = {
   table: "runs",
   open: Run.open,
   events,
+  repeatable: new Set<keyof typeof events>(["start", "claim", "release", "renew", "effectDone", "result"]),
   *prefetch(run, messages) {
     const seqs = messages.flatMap(({ data }) => (data as { seq?: number } | undefined)?.seq ?? []);
     if (run.exists) yield* run.tasks.prefetch(seqs);

@@ -1,4 +1,4 @@
-import { DownbeatError } from "../model/errors.ts";
+import { isRefusal } from "../model/errors.ts";
 import { parse } from "../model/fields.ts";
 import type { Json, JsonObject } from "../model/json.ts";
 import { payloadProblem } from "../model/payload.ts";
@@ -7,7 +7,7 @@ import type { RunStatus } from "../model/run.ts";
 import { close } from "./flow.ts";
 import type { Deciding } from "./needs.ts";
 import { outputOf, resolve, resolveValue } from "./references.ts";
-import type { Ending } from "./run-head.ts";
+import type { Ending, ScheduleLink } from "./run-head.ts";
 import type { Run } from "./run.ts";
 import { schemaViolation } from "./schemas.ts";
 import { createRun } from "./starting.ts";
@@ -44,7 +44,7 @@ function* checkedOutput(run: Run, ending: Ending): Deciding<JsonObject> {
     output = yield* outputAtEnd(run, ending);
     problem = payloadProblem("The run's output", output);
   } catch (error) {
-    if (!(error instanceof DownbeatError) || error.retryable) throw error;
+    if (!isRefusal(error)) throw error;
     problem = error.message;
   }
   const reason = problem ?? schemaViolation(run.plan.definition, "output", output);
@@ -75,7 +75,7 @@ function* startFailureWorkflow(run: Run, failureWorkflow: string, { seq }: Endin
     });
     return yield* createRun(run.step, { owner: head, request, depth: head.depth + 1 });
   } catch (error) {
-    if (!(error instanceof DownbeatError) || error.retryable) throw error;
+    if (!isRefusal(error)) throw error;
     return `The failure workflow ${failureWorkflow} did not start: ${error.message}`;
   }
 }
@@ -108,8 +108,19 @@ export function* endRun(run: Run, ending: Ending, { stopped = false } = {}): Dec
 
   reportToParent(run, output);
   if (head.schedule) {
-    const data = { runId: run.id, slot: head.schedule.slot, status: head.status };
-    run.step.send("schedules", head.schedule.id, { event: "runEnded", data });
+    const { id, ...note } = head.schedule;
+    run.step.send("schedules", id, { event: "runEnded", data: { ...note, status: head.status } satisfies RunEnded });
     head.schedule = undefined;
   }
+}
+
+export interface RunEnded extends Omit<ScheduleLink, "id"> {
+  status?: RunStatus;
+}
+
+/** A schedule holds a slot back until this run has ended, and may want it to end now. */
+export function* reportEnd(run: Run, { scheduleId, stopReason }: { scheduleId: string; stopReason?: string }): Deciding {
+  if (!run.isLive) return run.step.send("schedules", scheduleId, { event: "runEnded", data: {} });
+  run.edit().schedule ??= { id: scheduleId };
+  if (stopReason) yield* endRun(run, { status: "TERMINATED", reason: stopReason }, { stopped: true });
 }

@@ -1,4 +1,5 @@
 /** Says in a sentence what a run and each of its open tasks wait for. */
+import { ONLINE_MS } from "../model/presence.ts";
 import { parseQueueId, queueName } from "../model/queue.ts";
 import type { Explanation, Wait } from "../model/run.ts";
 import type { Language } from "../model/timing.ts";
@@ -9,8 +10,6 @@ import { type Task, nameOf } from "./task.ts";
 import { type Words, WORDS } from "./wording.ts";
 
 const MAX_TASKS_EXPLAINED = 1000;
-/** A queue that was polled this recently has a worker. */
-const RECENT_POLL_MS = 30_000;
 
 type Reason = Pick<Wait, "cause" | "sentence" | "until">;
 
@@ -19,7 +18,7 @@ function* inQueue(id: string, say: Words, now: number): Deciding<Reason> {
   if (queue.namespace === "") return { cause: "SERVER", sentence: say.serverBusy() };
   const polled = yield* need((sources) => sources.lastPoll(id));
   const name = queueName(queue);
-  if (now - polled < RECENT_POLL_MS) return { cause: "WORKER", sentence: say.queued(name) };
+  if (now - polled < ONLINE_MS) return { cause: "WORKER", sentence: say.queued(name) };
   return { cause: "NO_WORKER", sentence: polled ? say.notPolledSince(name, polled) : say.neverPolled(name) };
 }
 

@@ -2,7 +2,7 @@
  * How control moves through a run. A definition is a tree of task lists, and a run is a few strands that each walk
  * one list. Nothing here looks at more of the run than the task at hand and the task around it.
  */
-import { DownbeatError } from "../model/errors.ts";
+import { DownbeatError, isRefusal } from "../model/errors.ts";
 import type { JsonObject } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 import { cut, payloadProblem } from "../model/payload.ts";
@@ -120,7 +120,7 @@ export function* attempt(run: Run, task: Task, work: Deciding): Deciding {
   try {
     yield* work;
   } catch (error) {
-    if (!(error instanceof DownbeatError) || error.retryable) throw error;
+    if (!isRefusal(error)) throw error;
     const isFinal = error.code === "INVALID" || error.code === "TOO_LARGE";
     yield* finish(run, task, { status: isFinal ? "FAILED_WITH_TERMINAL_ERROR" : "FAILED", reason: error.message });
   }

@@ -1,12 +1,11 @@
+import type { Answer, Asking } from "../model/answer.ts";
+import type { DefinitionKind, DefinitionOf } from "../model/definition.ts";
 import type { EventHandler } from "../model/event-handler.ts";
 import type { Script, ScriptResult } from "../model/script.ts";
-import type { TaskDef } from "../model/task-def.ts";
 import type { WorkflowDef } from "../model/workflow-def.ts";
 import type { StoredHead, SubjectTable } from "./changes.ts";
 import type { Plan } from "./plan.ts";
 import type { Task } from "./task.ts";
-
-export type Answer<T> = T | Promise<T>;
 
 /** Which of a run's tasks to load. */
 export type TaskSelection =
@@ -27,7 +26,8 @@ export interface Definitions {
   plan(namespace: string, name: string, version?: number): Answer<Plan>;
   inlinePlan(namespace: string, definition: WorkflowDef): Answer<Plan>;
   snapshot(hash: string): Answer<Plan>;
-  taskDef(namespace: string, name: string): Answer<TaskDef | undefined>;
+  /** The latest version, unless one is given. */
+  find<Kind extends DefinitionKind>(namespace: string, kind: Kind, name: string, version?: number): Answer<DefinitionOf[Kind] | undefined>;
   handlersOf(namespace: string, event: string): Answer<EventHandler[]>;
 }
 
@@ -53,7 +53,7 @@ export type Need = (sources: Sources) => unknown;
  * A decision under way. The engine does no I/O: where it lacks something it yields a need, and whoever drives it
  * resumes it with the answer, or throws the refusal into it.
  */
-export type Deciding<T = void> = Generator<Need, T, unknown>;
+export type Deciding<T = void> = Asking<Sources, T>;
 
 export function* need<T>(ask: (sources: Sources) => Answer<T>): Deciding<T> {
   return (yield ask) as T;

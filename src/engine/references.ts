@@ -61,15 +61,23 @@ function* taskRoot(run: Run, task: Task, [field, ...keys]: readonly string[]): D
   };
 }
 
-function* read(run: Run, path: Path): Deciding<Json> {
-  const [root, ...keys] = path.keys;
-  if (root === undefined) return readPath(path, { workflow: yield* workflowRoot(run, undefined) });
-  if (root === "workflow") {
-    if (keys[0] === "env") return readVault(yield* need(({ vault }) => vault), path);
-    return readPath(path, { workflow: yield* workflowRoot(run, keys[0]) });
-  }
+/** The part of the run under a path's first key. */
+function* rootOf(run: Run, [root = "workflow", ...keys]: readonly string[]): Deciding<JsonObject | undefined> {
+  if (root === "workflow") return yield* workflowRoot(run, keys[0]);
   const task = yield* run.tasks.latest(root);
-  return task ? readPath(path, { [root]: yield* taskRoot(run, task, keys) }) : null;
+  return task && (yield* taskRoot(run, task, keys));
+}
+
+function* read(run: Run, path: Path): Deciding<Json> {
+  if (path.keys[0] === "workflow" && path.keys[1] === "env") return readVault(yield* need(({ vault }) => vault), path);
+  const roots = new Map<string, JsonObject>();
+  for (const { keys } of [path, ...path.references]) {
+    const [root = "workflow"] = keys;
+    // Paths that share a root may each want another part of it.
+    const part = yield* rootOf(run, path.references.length > 0 ? keys.slice(0, 2) : keys);
+    if (part) roots.set(root, { ...roots.get(root), ...part });
+  }
+  return roots.size === 0 ? null : readPath(path, Object.fromEntries(roots));
 }
 
 function lookupIn(run: Run, task?: Pick<Task, "seq">, secrets?: SecretUse[]): Lookup<Need> {

@@ -1,4 +1,3 @@
-import type { JsonObject } from "../model/json.ts";
 import type { Owner } from "../model/owner.ts";
 import type { RunStatus } from "../model/run.ts";
 import type { Position, Ticket } from "./task.ts";
@@ -21,6 +20,12 @@ export type Move =
   | { kind: "recover"; seq: number }
   | { kind: "end"; ending: Ending };
 
+/** The schedule that wants to hear of a run's end. */
+export interface ScheduleLink {
+  id: string;
+  backfillId?: string;
+}
+
 /** The part of a run that every step reads and writes, so it stays small whatever the run's size. */
 export interface RunHead extends Owner {
   name: string;
@@ -36,8 +41,7 @@ export interface RunHead extends Owner {
   event?: string;
   /** The SUB_WORKFLOW task that waits for this run. */
   parent?: { id: string; seq: number };
-  /** The schedule that wants to hear of this run's end. */
-  schedule?: { id: string; slot: string };
+  schedule?: ScheduleLink;
   /** How many runs in a row started one another to get here. */
   depth: number;
   /** Moves that are left over: the run is paused, or its last step had done its share. */
@@ -72,5 +76,3 @@ export interface RunHead extends Owner {
 
 /** The keys of a run's larger values, which are stored beside its head. */
 export type RunPayload = "input" | "output" | "variables";
-
-export type RunPayloads = Record<RunPayload, JsonObject>;

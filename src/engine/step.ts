@@ -1,4 +1,6 @@
-import { Changes, type Message, type SubjectTable } from "./changes.ts";
+import type { DefinitionKey, DefinitionKind, DefinitionOf } from "../model/definition.ts";
+import { Changes, type Message, type SubjectTable, definitionId } from "./changes.ts";
+import { type Deciding, need } from "./needs.ts";
 import type { Subject } from "./subject.ts";
 
 /** Time and chance, which the engine has none of its own. */
@@ -34,6 +36,13 @@ export class Step {
   send(table: SubjectTable, subjectId: string, message: Message, dueAt: number = this.now): void {
     this.edits++;
     this.changes.timers.add({ dueAt, table, subjectId, key: this.newId(), message });
+  }
+
+  /** A definition as it will be once this step has committed. */
+  *definition<Kind extends DefinitionKind>(key: DefinitionKey<Kind>): Deciding<DefinitionOf[Kind] | undefined> {
+    const edited = this.changes.definitions.get(definitionId(key));
+    if (edited) return edited.body as DefinitionOf[Kind] | undefined;
+    return yield* need(({ definitions }) => definitions.find(key.namespace, key.kind, key.name, key.version));
   }
 
   close(): Changes {

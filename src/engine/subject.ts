@@ -24,6 +24,7 @@ export abstract class Subject<Head extends Owner = Owner> {
   #head: Head | undefined;
   #step: Step | undefined;
   #changed = false;
+  #isCleared = false;
   #storedDeadline: number | undefined;
   /** A subject that began in this view has no parts but those in memory. */
   #hasAllParts: boolean;
@@ -92,6 +93,7 @@ export abstract class Subject<Head extends Owner = Owner> {
   remove(): void {
     this.touch();
     this.#head = undefined;
+    this.#isCleared = true;
     this.#parts.clear();
     this.#changedParts.clear();
     this.#hasAllParts = true;
@@ -141,7 +143,10 @@ export abstract class Subject<Head extends Owner = Owner> {
     const { table, id } = this;
     const head = this.#head;
     const action = !this.#changed ? "checked" : head ? "saved" : "removed";
-    changes.heads.push({ table, id, expected: this.version, action, head });
+    const expected = this.version;
+    // Versions begin at the time of creation, so that a view of a removed subject cannot pass for one of its successor.
+    if (this.#changed) this.version = head ? (expected || this.now * 1000) + 1 : 0;
+    changes.heads.push({ table, id, expected, action, version: this.version, head, isCleared: this.#isCleared });
 
     const deadline = head && this.deadline(head);
     changes.timers.replace(this.timer("", this.#storedDeadline), this.timer("", deadline));
@@ -154,9 +159,8 @@ export abstract class Subject<Head extends Owner = Owner> {
       }
     }
 
-    if (this.#changed) this.version = head ? this.version + 1 : 0;
     this.#storedDeadline = deadline;
-    this.#changed = false;
+    this.#changed = this.#isCleared = false;
     this.#changedParts.clear();
     this.#step = undefined;
   }
@@ -175,6 +179,8 @@ export interface SubjectKind<S extends Subject = Subject, Events = Record<string
   open(id: string, stored: StoredHead | undefined): Deciding<S>;
   /** A handler refuses an event by throwing a `DownbeatError`. */
   events: Events;
+  /** The events that do no harm when they are applied again, after a commit whose outcome is unknown. */
+  repeatable?: ReadonlySet<string>;
   /** Loads together what these events would otherwise load one by one. */
   prefetch?(subject: S, events: readonly Message[]): Deciding;
   /** Follows every event. */

@@ -43,12 +43,29 @@ export class DownbeatError extends Error {
   }
 }
 
+/** Whether an error is the fault of what was asked, so that asking again would not help. */
+export function isRefusal(error: unknown): error is DownbeatError {
+  return error instanceof DownbeatError && error.status < 500 && !error.retryable;
+}
+
+/** Whether an error is the fault of the moment: the server is overloaded, or its database is away or full. */
+export function isPassing(error: unknown): error is DownbeatError {
+  return error instanceof DownbeatError && (error.retryable || error.code === "DISK_FULL");
+}
+
 const MAX_PROBLEMS_SHOWN = 20;
 
 export function invalid(problems: readonly Problem[]): DownbeatError {
   const shown = problems.slice(0, MAX_PROBLEMS_SHOWN);
   const sentences = shown.map(({ path, message }) => (path ? `${path}: ${message}` : message));
   return new DownbeatError("INVALID", `Validation failed. ${sentences.join("; ")}`, shown);
+}
+
+/** For an error about one part of a larger request: the same error, with its paths starting from the whole. */
+export function within(prefix: string, error: unknown): unknown {
+  if (!isRefusal(error) || !prefix) return error;
+  const problems = error.problems.length > 0 ? error.problems : [{ path: "", message: error.message }];
+  return invalid(problems.map(({ path, message }) => ({ path: path ? `${prefix}.${path}` : prefix, message })));
 }
 
 export function notFound(kind: string, name: string): DownbeatError {

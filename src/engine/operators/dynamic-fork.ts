@@ -124,7 +124,7 @@ export const dynamicFork: Operator = {
     const children = childrenOf(run, run.definitionOf(task), task.input);
     yield* checkChildren(run, task, children);
     for (const [taskName, named] of groupByName(everyTask(children))) {
-      const stored = yield* need(({ definitions }) => definitions.taskDef(run.head.namespace, taskName));
+      const stored = yield* need(({ definitions }) => definitions.find(run.head.namespace, "task", taskName));
       if (stored) for (const child of named) child.taskDefinition ??= stored;
     }
     const forkedTasks = children.map((child) => child.taskReferenceName);

@@ -49,7 +49,7 @@ export const dynamic: Operator = {
     const key = placeholder.dynamicTaskNameParam ?? "";
     if (task.input[key] == null) throw unworkable(`The input '${key}', which names the task to run, is missing`);
     const chosen = parse(name, task.input[key], key);
-    const stored = yield* need(({ definitions }) => definitions.taskDef(run.head.namespace, chosen));
+    const stored = yield* need(({ definitions }) => definitions.find(run.head.namespace, "task", chosen));
     const taskDefinition = stored ?? placeholder.taskDefinition ?? defaultTaskDef(chosen);
     const definition = { ...placeholder, type: "SIMPLE", name: chosen, taskDefinition };
     run.change(task, { definition, taskType: chosen, taskDefName: chosen });

@@ -1,0 +1,40 @@
+/** Copies into a workflow what it refers to, so that a run is not affected by later edits. */
+import type { Answer, Asking } from "../model/answer.ts";
+import { type TaskDef, defaultTaskDef } from "../model/task-def.ts";
+import type { WorkflowDef, WorkflowTask } from "../model/workflow-def.ts";
+import { isLiteral } from "./operators/checks.ts";
+
+interface Stored {
+  taskDef(name: string): Answer<TaskDef | undefined>;
+  workflowDef(name: string): Answer<WorkflowDef | undefined>;
+}
+
+function* completedTasks(tasks: readonly WorkflowTask[]): Asking<Stored, WorkflowTask[]> {
+  const whole: WorkflowTask[] = [];
+  for (const given of tasks) {
+    const task = { ...given };
+    task.taskDefinition ??= (yield (stored) => stored.taskDef(task.name)) as TaskDef | undefined;
+    if (task.type === "SIMPLE") task.taskDefinition ??= defaultTaskDef(task.name);
+
+    const child = task.subWorkflowParam;
+    const childName = child?.name;
+    if (child && isLiteral(childName) && !child.version && !child.workflowDefinition) {
+      const latest = (yield (stored) => stored.workflowDef(childName)) as WorkflowDef | undefined;
+      task.subWorkflowParam = { ...child, version: latest?.version };
+    }
+
+    const cases: [string, WorkflowTask[]][] = [];
+    for (const [key, branch] of Object.entries(given.decisionCases)) cases.push([key, yield* completedTasks(branch)]);
+    task.decisionCases = Object.fromEntries(cases);
+    task.defaultCase = yield* completedTasks(given.defaultCase);
+    task.loopOver = yield* completedTasks(given.loopOver);
+    task.forkTasks = [];
+    for (const branch of given.forkTasks) task.forkTasks.push(yield* completedTasks(branch));
+    whole.push(task);
+  }
+  return whole;
+}
+
+export function* completed(definition: WorkflowDef): Asking<Stored, WorkflowDef> {
+  return { ...definition, tasks: yield* completedTasks(definition.tasks) };
+}

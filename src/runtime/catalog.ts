@@ -1,0 +1,147 @@
+/** Definitions for the engine: read once, kept until any of their namespace's changes, and turned into plans. */
+import { createHash } from "node:crypto";
+import { LRUCache } from "lru-cache";
+import type { Changes } from "../engine/changes.ts";
+import { completed } from "../engine/completion.ts";
+import type { Definitions } from "../engine/needs.ts";
+import { operatorOf } from "../engine/operators/index.ts";
+import { Plan } from "../engine/plan.ts";
+import { subjectId } from "../engine/subject.ts";
+import { review } from "../engine/validation.ts";
+import type { Sandbox } from "../expressions/sandbox.ts";
+import { type Answer, after, drive } from "../model/answer.ts";
+import type { DefinitionKind, DefinitionOf } from "../model/definition.ts";
+import { type Problem, invalid, notFound, within } from "../model/errors.ts";
+import type { EventHandler } from "../model/event-handler.ts";
+import { stringifyJson } from "../model/json.ts";
+import { cut } from "../model/payload.ts";
+import type { Script } from "../model/script.ts";
+import type { TaskDef } from "../model/task-def.ts";
+import type { WorkflowDef } from "../model/workflow-def.ts";
+import type { Store } from "../store/store.ts";
+
+const MAX_REMEMBERED = 5000;
+const PLAN_CHARACTERS = 32_000_000;
+const SOURCE_SHOWN = 300;
+
+export const catalogId = (namespace: string): string => subjectId("catalog", namespace);
+
+/** What has been read of a namespace's definitions since they were at this version. */
+interface Shelf {
+  version: number | undefined;
+  answers: LRUCache<string, { value: unknown }>;
+}
+
+export class Catalog implements Definitions {
+  readonly #store: Store;
+  readonly #sandbox: Sandbox;
+  readonly #shelves = new Map<string, Shelf>();
+  readonly #plans = new LRUCache<string, Plan>({ maxSize: PLAN_CHARACTERS });
+  readonly #reviewed = new WeakSet<Plan>();
+
+  constructor(store: Store, sandbox: Sandbox) {
+    this.#store = store;
+    this.#sandbox = sandbox;
+  }
+
+  forgetChanged({ definitions }: Changes): void {
+    for (const { namespace } of definitions.values()) this.#shelves.delete(namespace);
+  }
+
+  /** Another node may have changed a definition a moment ago, so a shared database is asked every time. */
+  #shelf(namespace: string): Answer<Shelf> {
+    const { database, rows } = this.#store;
+    return after(database.isShared ? rows.head("catalogs", catalogId(namespace)) : undefined, (stored) => {
+      let shelf = this.#shelves.get(namespace);
+      if (!shelf || shelf.version !== stored?.version) {
+        shelf = { version: stored?.version, answers: new LRUCache({ max: MAX_REMEMBERED }) };
+        this.#shelves.set(namespace, shelf);
+      }
+      return shelf;
+    });
+  }
+
+  #remembered<T>(namespace: string, key: string, load: () => Answer<T>): Answer<T> {
+    return after(this.#shelf(namespace), ({ answers }) => {
+      const known = answers.get(key);
+      if (known) return known.value as T;
+      return after(load(), (value) => {
+        answers.set(key, { value });
+        return value;
+      });
+    });
+  }
+
+  find<Kind extends DefinitionKind>(namespace: string, kind: Kind, name: string, version?: number): Answer<DefinitionOf[Kind] | undefined> {
+    const load = (): Answer<DefinitionOf[Kind] | undefined> => this.#store.definitions.find(namespace, kind, name, version);
+    return this.#remembered(namespace, `${kind} ${version} ${name}`, load);
+  }
+
+  handlersOf(namespace: string, event: string): Answer<EventHandler[]> {
+    const all = this.#remembered(namespace, "handlers", () => this.#store.definitions.list(namespace, "eventHandler"));
+    return after(all, (handlers) => handlers.filter((handler) => handler.active && handler.event === event));
+  }
+
+  plan(namespace: string, name: string, version?: number): Answer<Plan> {
+    return this.#remembered(namespace, `plan ${version || 0} ${name}`, () =>
+      after(this.find(namespace, "workflow", name, version || undefined), (definition) => {
+        if (!definition) throw notFound("Workflow definition", version ? `${name}' version '${version}` : name);
+        return after(this.#completed(namespace, definition), (whole) => this.#planOf(whole));
+      }),
+    );
+  }
+
+  async inlinePlan(namespace: string, definition: WorkflowDef): Promise<Plan> {
+    const plan = this.#planOf(await this.#completed(namespace, definition));
+    if (this.#reviewed.has(plan)) return plan;
+    await this.#review(plan.definition).catch((error: unknown) => Promise.reject(within("workflowDef", error)));
+    this.#reviewed.add(plan);
+    return plan;
+  }
+
+  snapshot(hash: string): Answer<Plan> {
+    return (
+      this.#plans.get(hash) ??
+      after(this.#store.definitions.snapshot(hash), (definition) => {
+        if (!definition) throw new Error(`The snapshot ${hash} is missing`);
+        return this.#planOf(definition, hash);
+      })
+    );
+  }
+
+  /** Throws what is wrong with a workflow, and returns its warnings. `alongside` are task definitions saved with it. */
+  async check(namespace: string, definition: WorkflowDef, alongside: readonly TaskDef[] = []): Promise<Problem[]> {
+    return this.#review(await this.#completed(namespace, definition, alongside));
+  }
+
+  /** What is wrong with a script's syntax. The text is shown as it arrived, since a shell has often eaten part of it. */
+  async scriptProblem({ language, source }: Omit<Script, "input">): Promise<string | undefined> {
+    const error = await this.#sandbox.checkSyntax(language, source);
+    return error && `${error}. Check your shell's quoting, for the text received was: ${cut(source, SOURCE_SHOWN)}`;
+  }
+
+  async #review(definition: WorkflowDef): Promise<Problem[]> {
+    const { problems, warnings, scripts } = review(definition);
+    for (const script of scripts) {
+      const message = await this.scriptProblem(script);
+      if (message) problems.push({ path: script.path, message });
+    }
+    if (problems.length > 0) throw invalid(problems);
+    return warnings;
+  }
+
+  #completed(namespace: string, definition: WorkflowDef, alongside: readonly TaskDef[] = []): Answer<WorkflowDef> {
+    return drive(completed(definition), {
+      taskDef: (name) => alongside.find((taskDef) => taskDef.name === name) ?? this.find(namespace, "task", name),
+      workflowDef: (name) => this.find(namespace, "workflow", name),
+    });
+  }
+
+  #planOf(definition: WorkflowDef, storedHash?: string): Plan {
+    const text = stringifyJson(definition);
+    const hash = storedHash ?? createHash("sha256").update(text).digest("base64url").slice(0, 24);
+    let plan = this.#plans.get(hash);
+    if (!plan) this.#plans.set(hash, (plan = new Plan(hash, definition, operatorOf)), { size: text.length });
+    return plan;
+  }
+}

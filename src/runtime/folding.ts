@@ -1,0 +1,46 @@
+/** Decides all the events that wait for one subject in a single step. */
+import type { Message, Timer } from "../engine/changes.ts";
+import { decide, startCreatedRuns } from "../engine/decide.ts";
+import type { Deciding } from "../engine/needs.ts";
+import type { Step } from "../engine/step.ts";
+import type { Subject, SubjectKind } from "../engine/subject.ts";
+import { type DownbeatError, isRefusal } from "../model/errors.ts";
+
+export interface Envelope extends Message {
+  /** The timer that brought the event. It is removed in the same commit. */
+  timer?: Timer;
+  /** The sender has just made the subject's id up, so there is nothing to load. */
+  isFirst?: boolean;
+  /** Told of the reply before it is committed, and again if the step is decided again. */
+  onDecided?(reply: never): void;
+  reply?: unknown;
+  refusal?: DownbeatError;
+  resolve(reply: never): void;
+  reject(error: unknown): void;
+}
+
+/** What may add to a step once its events are decided, and must then hear how the step ended. */
+export interface Rider {
+  board(step: Step): Deciding;
+  alight(outcome: "written" | "dropped" | "unknown"): void;
+}
+
+/** Throws if an event failed midway, which leaves the subject's view and the step unusable. */
+export function* fold(kind: SubjectKind, subject: Subject, envelopes: readonly Envelope[], step: Step): Deciding {
+  step.join(subject);
+  if (kind.prefetch && envelopes.length > 1) yield* kind.prefetch(subject, envelopes);
+  for (const envelope of envelopes) {
+    const { edits } = step;
+    envelope.refusal = undefined;
+    if (envelope.timer) step.changes.timers.remove(envelope.timer);
+    try {
+      envelope.reply = yield* decide(kind, subject, envelope);
+      envelope.onDecided?.(envelope.reply as never);
+    } catch (error) {
+      if (!isRefusal(error) || step.edits !== edits) throw error;
+      // Even a refusal waits for the commit, which shows that the view it was based on was current.
+      envelope.refusal = error;
+    }
+  }
+  if (step.subjects.size > 1) yield* startCreatedRuns(step, subject);
+}

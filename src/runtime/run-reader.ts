@@ -1,0 +1,80 @@
+/** Reads runs for clients. It goes to the store and never to a view in memory, so it shows only what is committed. */
+import type { Deciding, Rows } from "../engine/needs.ts";
+import { Run } from "../engine/run.ts";
+import { type Answer, after, drive } from "../model/answer.ts";
+import { notFound } from "../model/errors.ts";
+import type { Runtime } from "./runtime.ts";
+
+/** How soon a change is noticed that another node made. */
+const LOOK_AGAIN_MS = 100;
+
+type Reading<T> = (run: Run) => Deciding<T>;
+
+export class RunReader {
+  readonly #runtime: Runtime;
+  readonly #watchers = new Map<string, Set<() => void>>();
+  #isStopping = false;
+
+  constructor(runtime: Runtime) {
+    this.#runtime = runtime;
+    runtime.on("commit", ({ heads }) => {
+      if (this.#watchers.size === 0) return;
+      for (const { id } of heads) for (const wake of this.#watchers.get(id) ?? []) wake();
+    });
+  }
+
+  #open<T>(rows: Rows, namespace: string, id: string, reading: Reading<T>): Answer<T | undefined> {
+    const sources = { ...this.#runtime.sources, rows };
+    return after(rows.head("runs", id), (stored) => {
+      if (stored?.head.namespace !== namespace) return undefined;
+      return after(drive(Run.open(id, stored), sources), (run) => drive(reading(run), sources));
+    });
+  }
+
+  /** Reads a run as it was at one moment. */
+  async read<T>(namespace: string, id: string, reading: Reading<T>): Promise<T> {
+    function* boxed(run: Run): Deciding<{ value: T }> {
+      return { value: yield* reading(run) };
+    }
+    const found = await this.#runtime.store.atOneMoment((rows) => this.#open(rows, namespace, id, boxed));
+    if (!found) throw notFound("Workflow", id);
+    return found.value;
+  }
+
+  /** Cheaper, for lists: a run may be seen in the middle of a change. Returns nothing for a run that is gone. */
+  async glance<T>(namespace: string, id: string, reading: Reading<T>): Promise<T | undefined> {
+    return this.#open(this.#runtime.store.rows, namespace, id, reading);
+  }
+
+  /**
+   * Looks again whenever a run changes that `look` has said it watches, until it finds something or the time is up.
+   */
+  async until<T>(timeoutMs: number, look: (watch: (runId: string) => void) => Promise<T | undefined>): Promise<T | undefined> {
+    const deadline = performance.now() + timeoutMs;
+    for (;;) {
+      const watched: string[] = [];
+      let wake!: () => void;
+      const changed = new Promise<void>((resolve) => (wake = resolve));
+      const timer = setTimeout(wake, Math.min(LOOK_AGAIN_MS, deadline - performance.now()));
+      try {
+        const found = await look((id) => {
+          watched.push(id);
+          this.#watchers.set(id, (this.#watchers.get(id) ?? new Set()).add(wake));
+        });
+        if (found !== undefined || performance.now() >= deadline || this.#isStopping) return found;
+        await changed;
+      } finally {
+        clearTimeout(timer);
+        for (const id of watched) {
+          const watchers = this.#watchers.get(id);
+          if (watchers?.delete(wake) && watchers.size === 0) this.#watchers.delete(id);
+        }
+      }
+    }
+  }
+
+  /** From now on nobody waits for a change. */
+  stop(): void {
+    this.#isStopping = true;
+  }
+}

@@ -1,0 +1,133 @@
+/** Takes one step from its events to the disk: load, decide, commit, and all over again if the subject moved meanwhile. */
+import { LRUCache } from "lru-cache";
+import type { Changes, StoredHead } from "../engine/changes.ts";
+import type { Deciding, Sources } from "../engine/needs.ts";
+import { type Circumstances, Step } from "../engine/step.ts";
+import type { Subject, SubjectKind } from "../engine/subject.ts";
+import { drive } from "../model/answer.ts";
+import { DownbeatError, isPassing } from "../model/errors.ts";
+import { OutcomeUnknown } from "../store/database.ts";
+import type { Store } from "../store/store.ts";
+import { Committer } from "./committer.ts";
+import { type Envelope, type Rider, fold } from "./folding.ts";
+
+const CACHE_BYTES = 64 * 1024 * 1024;
+const MAX_TRIES = 50;
+
+/** A subject that has events waiting. */
+export interface Target {
+  readonly kind: SubjectKind;
+  readonly id: string;
+  view: Subject | undefined;
+  /** Another node keeps changing it, so its steps are decided under its row lock. */
+  isContended: boolean;
+}
+
+export interface StepperParts {
+  store: Store;
+  sources: Sources;
+  circumstances(): Circumstances;
+  newRider(): Rider | undefined;
+  onCommit(changes: Changes): void;
+}
+
+export class Stepper {
+  readonly #parts: StepperParts;
+  readonly #committer: Committer;
+  /** Only a guess at what is stored: every commit checks it. */
+  readonly #views = new LRUCache<string, Subject>({ maxSize: CACHE_BYTES, sizeCalculation: (view) => view.weight });
+
+  constructor(parts: StepperParts) {
+    this.#parts = parts;
+    this.#committer = new Committer(parts.store);
+  }
+
+  target(kind: SubjectKind, id: string): Target {
+    const view = this.#views.get(id);
+    if (view) this.#views.delete(id);
+    return { kind, id, view, isContended: false };
+  }
+
+  remember(view: Subject | undefined): void {
+    if (view?.isActive) this.#views.set(view.id, view);
+  }
+
+  /** Resolves once the events have committed, and their envelopes hold their replies. */
+  async step(target: Target, envelopes: readonly Envelope[]): Promise<void> {
+    const { isShared } = this.#parts.store.database;
+    for (let tries = 0; tries < MAX_TRIES; tries++) {
+      const wasLoaded = target.view === undefined;
+      try {
+        if (await this.#try(target, envelopes)) return;
+      } catch (error) {
+        // Rows that were read while another node wrote them can cause any failure. Under the lock they cannot.
+        if (!isShared || target.isContended || isPassing(error)) throw error;
+        target.isContended = true;
+      }
+      for (const envelope of envelopes) envelope.isFirst = false;
+      target.isContended ||= isShared && wasLoaded;
+    }
+    throw new DownbeatError("OVERLOADED", "Too many others are changing the same thing at once; try again");
+  }
+
+  async #try(target: Target, envelopes: readonly Envelope[]): Promise<boolean> {
+    const { store } = this.#parts;
+    const { kind, id } = target;
+    const rider = this.#parts.newRider();
+    let { view } = target;
+    let step: Step | undefined;
+    target.view = undefined;
+
+    const decideOn = async (stored: StoredHead | undefined): Promise<Changes> => {
+      const fresh = await this.#notFiredYet(envelopes);
+      const circumstances = this.#parts.circumstances();
+      for (const { timer } of fresh) circumstances.now = Math.max(circumstances.now, timer?.dueAt ?? 0);
+      const current = (step = new Step(circumstances));
+      function* decideAll(): Deciding {
+        view ??= yield* kind.open(id, stored);
+        yield* fold(kind, view, fresh, current);
+        if (rider) yield* rider.board(current);
+      }
+      await drive(decideAll(), this.#parts.sources);
+      return current.close();
+    };
+
+    let isWritten: boolean;
+    try {
+      if (target.isContended) {
+        isWritten = await store.commitUnderLock(kind.table, id, (stored) => {
+          if (view?.version !== stored?.version) view = undefined;
+          return decideOn(stored);
+        });
+      } else {
+        const stored = view || envelopes[0]?.isFirst ? undefined : await store.rows.head(kind.table, id);
+        isWritten = await this.#committer.commit(await decideOn(stored));
+      }
+    } catch (error) {
+      rider?.alight(error instanceof OutcomeUnknown ? "unknown" : "dropped");
+      throw error;
+    }
+    if (isWritten && step) this.#keep(target, step);
+    rider?.alight(isWritten ? "written" : "dropped");
+    return isWritten;
+  }
+
+  #keep(target: Target, step: Step): void {
+    for (const subject of step.subjects.values()) {
+      if (subject.id !== target.id) this.remember(subject);
+      else if (subject.exists) target.view = subject;
+    }
+    this.#parts.onCommit(step.changes);
+  }
+
+  /**
+   * A message is delivered once. Its row is looked for after its subject was read, so if another node has delivered it
+   * since then, the commit finds the subject changed.
+   */
+  async #notFiredYet(envelopes: readonly Envelope[]): Promise<readonly Envelope[]> {
+    const messages = envelopes.flatMap(({ timer }) => (timer?.message ? timer : []));
+    if (messages.length === 0) return envelopes;
+    const stored = await this.#parts.store.timers.stillStored(messages);
+    return envelopes.filter(({ timer }) => !timer?.message || stored.has(timer.key));
+  }
+}

@@ -1,0 +1,145 @@
+/** Writes many steps in one transaction. A step whose subjects have moved on, or are busy, is left out. */
+import type { Changes, HeadChange, SubjectTable } from "../engine/changes.ts";
+import type { Plan } from "../engine/plan.ts";
+import { stringifyJson } from "../model/json.ts";
+import { type Querying, type Row, type Table, type Write, ask } from "./database.ts";
+import { SEARCHED, definitionRow, entryRow, headRow, logRow, slotRow, taskRow, timerKeyRow, timerRow } from "./encoding.ts";
+import { DEFINITIONS, HEADS, PARTS, QUEUE_ENTRIES, SLOTS, SNAPSHOTS, TASKS, TASK_LOGS, TIMERS } from "./tables.ts";
+
+type StoredHeads = Map<string, Row>;
+
+/** Rows gathered by what is done with them. */
+class Writes {
+  readonly #byShape = new Map<string, Write>();
+
+  /** `shape` tells apart rows of one table that have different columns. */
+  of(verb: Write["verb"], table: Table, shape = ""): Row[] {
+    const id = table.name + verb + shape;
+    let write = this.#byShape.get(id);
+    if (!write) this.#byShape.set(id, (write = { verb, table, rows: [] }));
+    return write.rows;
+  }
+
+  /** Always in the same order, so that few distinct statements come of them. */
+  all(): Write[] {
+    return [...this.#byShape].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, write]) => write);
+  }
+}
+
+function* lockHeads(steps: readonly Changes[]): Querying<StoredHeads> {
+  const groups = new Map<string, { table: SubjectTable; lock: "skip" | undefined; keys: string[][] }>();
+  for (const { table, id, expected, action } of steps.flatMap((changes) => changes.heads)) {
+    // A new run has a new id. Should it not, its insert collides.
+    if (table === "runs" && expected === 0 && action === "saved") continue;
+    // A row that is skipped reads as absent, so absence is checked without a lock.
+    const lock = expected === 0 ? undefined : "skip";
+    const group = groups.get(`${table} ${lock}`);
+    if (group) group.keys.push([id]);
+    else groups.set(`${table} ${lock}`, { table, lock, keys: [[id]] });
+  }
+  const stored: StoredHeads = new Map();
+  for (const { table, lock, keys } of groups.values()) {
+    const columns = ["version", ...(SEARCHED[table]?.indexed ?? [])];
+    for (const row of yield* ask((sql) => sql.find({ table: HEADS[table], columns, keys, lock }))) {
+      stored.set(`${row.id} ${lock}`, row);
+    }
+  }
+  return stored;
+}
+
+function storedRow(stored: StoredHeads, { id, expected }: HeadChange): Row | undefined {
+  return stored.get(`${id} ${expected === 0 ? undefined : "skip"}`);
+}
+
+function writeHead(writes: Writes, change: HeadChange, stored: Row | undefined): void {
+  const table = HEADS[change.table];
+  if (!change.head) return void writes.of("remove", table).push({ id: change.id });
+  const row = headRow(change);
+  const indexed = SEARCHED[change.table]?.indexed ?? [];
+  if (stored && !change.isCleared && indexed.every((column) => row[column] === stored[column])) {
+    const narrow: Row = {};
+    for (const column in row) if (!indexed.includes(column)) narrow[column] = row[column] ?? null;
+    writes.of("update", table, "narrow").push(narrow);
+  } else {
+    row.namespace = change.head.namespace;
+    row.group_name = change.head.group;
+    writes.of(stored ? "update" : "insert", table).push(row);
+  }
+}
+
+function writeRows(writes: Writes, changes: Changes): void {
+  const isGone = (id: string): boolean => changes.heads[0]?.id === id && changes.heads[0].action === "removed";
+  for (const task of changes.tasks) writes.of("put", TASKS).push(taskRow(task));
+  for (const { runId, seq } of changes.removedTasks) {
+    writes.of("remove", TASKS).push({ run_id: runId, seq });
+    writes.of("remove", TASK_LOGS).push({ run_id: runId, seq });
+  }
+  for (const { subjectId, key, value } of changes.parts) {
+    writes.of("put", PARTS).push({ subject_id: subjectId, part_key: key, body: stringifyJson(value) });
+  }
+  for (const { subjectId, key } of changes.removedParts) {
+    writes.of("remove", PARTS).push({ subject_id: subjectId, part_key: key });
+  }
+  for (const entry of changes.queue.put.values()) writes.of("put", QUEUE_ENTRIES).push(entryRow(entry));
+  for (const entry of changes.queue.removed.values()) writes.of("remove", QUEUE_ENTRIES).push(entryRow(entry));
+  for (const timer of changes.timers.put.values()) writes.of("put", TIMERS).push(timerRow(timer));
+  for (const timer of changes.timers.removed.values()) writes.of("remove", TIMERS).push(timerKeyRow(timer));
+  for (const log of changes.logs) if (!isGone(log.runId)) writes.of("insertIfAbsent", TASK_LOGS).push(logRow(log));
+  for (const slot of changes.slots.values()) if (!isGone(slot.scheduleId)) writes.of("put", SLOTS).push(slotRow(slot));
+  for (const definition of changes.definitions.values()) {
+    writes.of(definition.body ? "put" : "remove", DEFINITIONS).push(definitionRow(definition));
+  }
+}
+
+const SLOTS_OF_SCHEDULE = "(namespace, schedule_name) = (SELECT namespace, name FROM schedules WHERE id = ?)";
+
+/** Removes the rows that belonged to subjects that are gone. */
+function* clear(heads: readonly HeadChange[]): Querying {
+  if (heads.length === 0) return;
+  const writes = new Writes();
+  for (const { table, id } of heads) {
+    writes.of("remove", PARTS).push({ subject_id: id });
+    if (table === "runs") for (const own of [TASKS, TASK_LOGS]) writes.of("remove", own).push({ run_id: id });
+    if (table === "schedules") yield* ask((sql) => sql.query(`DELETE FROM slots WHERE ${SLOTS_OF_SCHEDULE}`, [id]));
+  }
+  yield* ask((sql) => sql.write(writes.all()));
+}
+
+function* trimSlots(scheduleId: string, kept: number): Querying {
+  const newest = `SELECT id FROM slots WHERE ${SLOTS_OF_SCHEDULE} ORDER BY scheduled_time DESC, id DESC LIMIT ?`;
+  const statement = `DELETE FROM slots WHERE ${SLOTS_OF_SCHEDULE} AND id NOT IN (SELECT id FROM (${newest}) AS newest)`;
+  yield* ask((sql) => sql.query(statement, [scheduleId, scheduleId, kept]));
+}
+
+/** Returns the steps that it has written. */
+export function* commit(steps: readonly Changes[], isStored: (plan: Plan) => boolean): Querying<Set<Changes>> {
+  const stored = yield* lockHeads(steps);
+  const taken = new Set<string>();
+  const isCurrent = (head: HeadChange): boolean =>
+    !taken.has(head.id) && (storedRow(stored, head)?.version ?? 0) === head.expected;
+
+  const written = new Set<Changes>();
+  const writes = new Writes();
+  const plans = new Map<string, Plan>();
+  const cleared: HeadChange[] = [];
+  for (const changes of steps) {
+    if (!changes.heads.every(isCurrent)) continue;
+    written.add(changes);
+    for (const head of changes.heads) {
+      if (head.action === "checked") continue;
+      taken.add(head.id);
+      writeHead(writes, head, storedRow(stored, head));
+      if (head.isCleared) cleared.push(head);
+    }
+    writeRows(writes, changes);
+    for (const plan of changes.snapshots) if (!isStored(plan)) plans.set(plan.hash, plan);
+  }
+  for (const [hash, plan] of plans) {
+    writes.of("insertIfAbsent", SNAPSHOTS).push({ hash, body: stringifyJson(plan.definition) });
+  }
+
+  yield* clear(cleared);
+  yield* ask((sql) => sql.write(writes.all()));
+  for (const changes of written) for (const [scheduleId, kept] of changes.slotsKept) yield* trimSlots(scheduleId, kept);
+  return written;
+}

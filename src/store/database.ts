@@ -1,0 +1,107 @@
+/** What the store needs from a database. Each dialect implements this, and nothing else differs between them. */
+import type { Answer, Asking } from "../model/answer.ts";
+import { DownbeatError } from "../model/errors.ts";
+
+export type Value = string | number | null;
+export type Row = Record<string, Value>;
+
+export interface Table {
+  name: string;
+  key: readonly string[];
+  columns: Readonly<Record<string, "text" | "integer">>;
+}
+
+/** All rows of one write have the same columns. Rows to `remove` have those of the key, or of its start. */
+export interface Write {
+  verb: "insert" | "insertIfAbsent" | "update" | "put" | "remove";
+  table: Table;
+  rows: Row[];
+}
+
+export interface Lookup {
+  table: Table;
+  /** The key's columns come with these. */
+  columns: readonly string[];
+  keys: Value[][];
+  /** Locks the rows until the transaction ends. With `skip`, a row that is locked already reads as absent. */
+  lock?: "skip" | "wait";
+}
+
+export interface Session {
+  /** Parameters are written `?`. */
+  query<R = Row>(sql: string, parameters?: Value[]): Answer<R[]>;
+  find<R = Row>(lookup: Lookup): Answer<R[]>;
+  /** No two writes may touch one row, so their order does not matter. */
+  write(writes: readonly Write[]): Answer<void>;
+}
+
+/** The first rows, in the order of their key, that meet a condition. */
+export interface Range {
+  table: Table;
+  where: string;
+  parameters: Value[];
+  limit: number;
+}
+
+/** The words of SQL that differ. */
+export interface Vocabulary {
+  /** Text that is compared and ordered byte by byte. */
+  key: string;
+  text: string;
+  integer: string;
+  /** Follows the definition of a table whose rows are small. */
+  compact: string;
+  /** A condition that is true while a search is within its deadline, where the database has no deadline of its own. */
+  inTime: string;
+}
+
+export interface Database extends Session {
+  /** Whether other nodes may write to it. */
+  readonly isShared: boolean;
+  readonly words: Vocabulary;
+  /**
+   * - `write` commits durably.
+   * - `hold` does too, but stays open while its caller decides, so it has connections of its own.
+   * - `read` sees one moment throughout.
+   * - `migrate` waits until no other node migrates.
+   *
+   * Where the database is not shared, all but `read` must be synchronous.
+   */
+  transaction<T>(mode: "write" | "hold" | "read" | "migrate", work: (session: Session) => Answer<T>): Answer<T>;
+  /** Takes rows for this node to work on. Other nodes leave them alone for a few seconds; this is only a courtesy. */
+  reserve<R = Row>(range: Range, now: number): Answer<R[]>;
+  /** For queries that may be slow: it holds up nothing else, and has a deadline. */
+  search<R = Row>(sql: string, parameters: Value[]): Promise<R[]>;
+  /** The cluster's clock. */
+  now(): Answer<number>;
+  /** Tells the other nodes, if it can, that these queues have work. */
+  hint(queues: readonly string[]): void;
+  onHint(listener: (queue: string) => void): void;
+  /** Why hints are not arriving, if they are not. */
+  readonly hintFault: string | undefined;
+  close(): Promise<void>;
+}
+
+export type Querying<T = void> = Asking<Session, T>;
+
+export function* ask<T>(question: (session: Session) => Answer<T>): Querying<T> {
+  return (yield question) as T;
+}
+
+/** Two transactions wanted the same new row, or each other's rows. Nothing was written. */
+export class Collision extends Error {}
+
+/** The connection broke while a commit was on its way. */
+export class OutcomeUnknown extends DownbeatError {
+  constructor() {
+    super("UNAVAILABLE", "The database connection broke during the commit, so the change may or may not have been made");
+  }
+}
+
+export function diskFull(): DownbeatError {
+  return new DownbeatError("DISK_FULL", "The database's disk is full, so nothing was changed; free some space");
+}
+
+export function tooSlow(): DownbeatError {
+  return new DownbeatError("TOO_SLOW", "The search ran past its deadline; narrow it by name, status or time");
+}

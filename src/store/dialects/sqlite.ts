@@ -1,0 +1,173 @@
+import { mkdirSync, realpathSync } from "node:fs";
+import { dirname } from "node:path";
+import Sqlite from "better-sqlite3";
+import { LRUCache } from "lru-cache";
+import { Piscina } from "piscina";
+import type { Answer } from "../../model/answer.ts";
+import { DownbeatError, messageOf } from "../../model/errors.ts";
+import { LIMITS } from "../../model/limits.ts";
+import {
+  Collision,
+  type Database,
+  type Lookup,
+  type Range,
+  type Session,
+  type Value,
+  type Vocabulary,
+  type Write,
+  diskFull,
+  tooSlow,
+} from "../database.ts";
+import type { SearchJob } from "./sqlite-search.ts";
+
+const SEARCH_THREAD = new URL("../../../dist/store/dialects/sqlite-search.js", import.meta.url);
+const SEARCH_THREAD_IDLE_MS = 60_000;
+const CACHE_KILOBYTES = 32_768;
+/** Hot pages are rewritten many times between checkpoints, so rarer checkpoints copy less. */
+const CHECKPOINT_PAGES = 4000;
+
+const codeOf = (error: unknown): string => (error instanceof Sqlite.SqliteError ? error.code : "");
+
+function translated(error: unknown): unknown {
+  const code = codeOf(error);
+  if (code === "SQLITE_FULL") return diskFull();
+  if (code === "SQLITE_CONSTRAINT_PRIMARYKEY") return new Collision();
+  const isPassing = code.startsWith("SQLITE_BUSY") || code.startsWith("SQLITE_IOERR");
+  return isPassing ? new DownbeatError("UNAVAILABLE", `The database cannot be written: ${messageOf(error)}`) : error;
+}
+
+/** The operating system drops this lock when the process dies, so none is ever left behind. */
+function lockOut(path: string): Sqlite.Database {
+  const lock = new Sqlite(`${realpathSync(path)}-lock`, { timeout: 0 });
+  try {
+    return lock.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
+  } catch (error) {
+    lock.close();
+    if (codeOf(error) !== "SQLITE_BUSY") throw error;
+    throw new DownbeatError("WRONG_STATE", `Another Downbeat is using ${path}. Several nodes need PostgreSQL`);
+  }
+}
+
+const matching = (columns: readonly string[], joiner = " AND "): string =>
+  columns.map((column) => `${column} = ?`).join(joiner);
+
+/** The statement for one row, and the columns that its parameters take. */
+function statementFor({ verb, table }: Write, columns: string[]): [sql: string, parameters: string[]] {
+  const others = columns.filter((column) => !table.key.includes(column));
+  if (verb === "remove") return [`DELETE FROM ${table.name} WHERE ${matching(columns)}`, columns];
+  if (verb === "update") {
+    return [`UPDATE ${table.name} SET ${matching(others, ", ")} WHERE ${matching(table.key)}`, [...others, ...table.key]];
+  }
+  const insert = `INSERT INTO ${table.name} (${columns.join()}) VALUES (${columns.map(() => "?").join()})`;
+  if (verb === "insert") return [insert, columns];
+  const update = `UPDATE SET ${others.map((column) => `${column} = excluded.${column}`).join()}`;
+  return [`${insert} ON CONFLICT DO ${verb === "put" && others.length > 0 ? update : "NOTHING"}`, columns];
+}
+
+export class SqliteDatabase implements Database {
+  readonly isShared = false;
+  readonly hintFault = undefined;
+  readonly words: Vocabulary = {
+    key: "TEXT",
+    text: "TEXT",
+    integer: "INTEGER",
+    compact: "WITHOUT ROWID",
+    inTime: "in_time()",
+  };
+  readonly #path: string;
+  readonly #lock: Sqlite.Database;
+  readonly #connection: Sqlite.Database;
+  readonly #statements = new LRUCache<string, Sqlite.Statement<Value[]>>({ max: 500 });
+  #searches: Piscina<SearchJob, unknown[] | undefined> | undefined;
+
+  constructor(path: string) {
+    mkdirSync(dirname(path), { recursive: true });
+    this.#path = path;
+    this.#connection = new Sqlite(path);
+    try {
+      this.#lock = lockOut(path);
+    } catch (error) {
+      this.#connection.close();
+      throw error;
+    }
+    this.#connection.exec(`
+      PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+      PRAGMA cache_size = -${CACHE_KILOBYTES}; PRAGMA wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
+  }
+
+  #prepared(sql: string): Sqlite.Statement<Value[]> {
+    let statement = this.#statements.get(sql);
+    if (!statement) this.#statements.set(sql, (statement = this.#connection.prepare(sql)));
+    return statement;
+  }
+
+  query<R>(sql: string, parameters: Value[] = []): R[] {
+    const statement = this.#prepared(sql);
+    if (statement.reader) return statement.all(...parameters) as R[];
+    statement.run(...parameters);
+    return [];
+  }
+
+  find<R>({ table, columns, keys }: Lookup): R[] {
+    const statement = this.#prepared(
+      `SELECT ${table.key.join()}, ${columns.join()} FROM ${table.name} WHERE ${matching(table.key)}`,
+    );
+    return keys.map((key) => statement.get(...key) as R | undefined).filter((row) => row !== undefined);
+  }
+
+  write(writes: readonly Write[]): void {
+    for (const write of writes) {
+      if (!write.rows[0]) continue;
+      const [sql, columns] = statementFor(write, Object.keys(write.rows[0]));
+      const statement = this.#prepared(sql);
+      for (const row of write.rows) statement.run(...columns.map((column) => row[column] ?? null));
+    }
+  }
+
+  transaction<T>(mode: string, work: (session: Session) => Answer<T>): Answer<T> {
+    // This connection is the only writer, and it cannot write while synchronous work reads.
+    if (mode === "read") return work(this);
+    try {
+      this.query("BEGIN IMMEDIATE");
+      const result = work(this);
+      this.query("COMMIT");
+      return result;
+    } catch (error) {
+      if (this.#connection.inTransaction) this.query("ROLLBACK");
+      throw translated(error);
+    }
+  }
+
+  reserve<R>({ table, where, parameters, limit }: Range): R[] {
+    const columns = Object.keys(table.columns).join();
+    const sql = `SELECT ${columns} FROM ${table.name} WHERE ${where} ORDER BY ${table.key.join()} LIMIT ?`;
+    return this.query(sql, [...parameters, limit]);
+  }
+
+  async search<R>(sql: string, parameters: Value[]): Promise<R[]> {
+    this.#searches ??= new Piscina({
+      filename: SEARCH_THREAD.href,
+      workerData: this.#path,
+      minThreads: 0,
+      maxThreads: 2,
+      idleTimeout: SEARCH_THREAD_IDLE_MS,
+    });
+    const rows = await this.#searches.run({ sql, parameters, deadline: Date.now() + LIMITS.searchSeconds * 1000 });
+    if (!rows) throw tooSlow();
+    return rows as R[];
+  }
+
+  now(): number {
+    return Date.now();
+  }
+
+  hint(): void {}
+
+  onHint(): void {}
+
+  async close(): Promise<void> {
+    await this.#searches?.close();
+    this.#connection.close();
+    this.#lock.close();
+  }
+}

@@ -1,0 +1,109 @@
+/** The engine's things as rows. Users' text goes in as JSON, which every database can hold whatever is in it. */
+import type { DefinitionRow, HeadChange, LogRow, QueueEntry, SlotRow, SubjectTable, TaskRow, Timer } from "../engine/changes.ts";
+import type { RunHead } from "../engine/run-head.ts";
+import type { DelayedStart } from "../model/delayed.ts";
+import { parseJson, stringifyJson } from "../model/json.ts";
+import type { Schedule } from "../model/schedule.ts";
+import type { Row } from "./database.ts";
+
+export const decode = <T>(body: string): T => parseJson(body) as T;
+
+interface Searched {
+  /** Rewriting these costs index entries, so it is done only when one of them has changed. */
+  indexed: readonly string[];
+  columns(head: never): Row;
+}
+
+export const SEARCHED: Partial<Record<SubjectTable, Searched>> = {
+  runs: {
+    indexed: ["name", "status", "correlation_id", "start_time"],
+    columns: (head: RunHead) => ({
+      name: head.name,
+      status: head.status,
+      correlation_id: head.correlationId ?? null,
+      start_time: head.startTime,
+      workflow_version: head.version,
+      parent_id: head.parent?.id ?? "",
+      update_time: head.updateTime,
+      end_time: head.endTime,
+    }),
+  },
+  schedules: {
+    indexed: ["name"],
+    columns: ({ schedule }: { schedule: Schedule }) => ({
+      name: schedule.name,
+      workflow_name: schedule.startWorkflowRequest.name,
+      paused: Number(schedule.paused),
+    }),
+  },
+  delayed_starts: {
+    indexed: ["due_at"],
+    columns: ({ start }: { start: DelayedStart }) => ({
+      name: start.key,
+      workflow_name: start.startWorkflowRequest.name,
+      status: start.status,
+      due_at: start.at,
+    }),
+  },
+};
+
+export function headRow({ table, id, version, head }: HeadChange): Row {
+  return { id, version, head: stringifyJson(head), ...SEARCHED[table]?.columns(head as never) };
+}
+
+export function taskRow({ runId, namespace, group, task }: TaskRow): Row {
+  return {
+    run_id: runId,
+    seq: task.seq,
+    namespace,
+    group_name: group,
+    ref: task.ref,
+    task_type: task.taskType,
+    task_def_name: task.taskDefName,
+    status: task.status,
+    start_time: task.startTime,
+    update_time: task.updateTime,
+    end_time: task.endTime,
+    body: stringifyJson(task),
+  };
+}
+
+export function entryRow({ queue, rank, taskId }: QueueEntry): Row {
+  return { queue, place: rank, task_id: taskId };
+}
+
+export function timerKeyRow({ table, dueAt, subjectId, key }: Timer): Row {
+  return { subject_table: table, due_at: dueAt, subject_id: subjectId, timer_key: key };
+}
+
+export function timerRow(timer: Timer): Row {
+  const row = timerKeyRow(timer);
+  row.message = timer.message ? stringifyJson(timer.message) : null;
+  return row;
+}
+
+export function logRow({ runId, seq, line, time, text }: LogRow): Row {
+  return { run_id: runId, seq, line, created_at: time, body: stringifyJson(text) };
+}
+
+export function slotRow({ namespace, group, record }: SlotRow): Row {
+  return {
+    id: record.executionId,
+    namespace,
+    group_name: group,
+    schedule_name: record.scheduleName,
+    workflow_name: record.workflowName,
+    workflow_id: record.workflowId ?? null,
+    state: record.state,
+    outcome: record.outcome,
+    origin: record.origin,
+    scheduled_time: record.scheduledTime,
+    execution_time: record.executionTime,
+    body: stringifyJson(record),
+  };
+}
+
+export function definitionRow({ namespace, group, kind, name, version, body }: DefinitionRow): Row {
+  const key = { namespace, kind, name, version };
+  return body ? { ...key, group_name: group, body: stringifyJson(body) } : key;
+}

@@ -1,0 +1,168 @@
+/** Everything that reads history. It runs apart from the hot paths, under a deadline. */
+import type { TaskAddress } from "../model/ids.ts";
+import { LIMITS } from "../model/limits.ts";
+import type { Page } from "../model/page.ts";
+import type { RunStatus } from "../model/run.ts";
+import type { SlotRecord } from "../model/schedule.ts";
+import type { Search } from "../model/search.ts";
+import { Clause, type Fields } from "./conditions.ts";
+import type { Database } from "./database.ts";
+import { decode } from "./encoding.ts";
+
+interface Searchable extends Fields {
+  /** Names the table `t`. */
+  from: string;
+  select: string;
+  /** Newest first, or by name; it ends in a key, so that pages never overlap. */
+  order: string[];
+  freeText(contains: (column: string) => string): string[];
+}
+
+const RUNS: Searchable = {
+  from: "runs t",
+  select: "t.id",
+  order: ["t.start_time DESC", "t.id DESC"],
+  texts: {
+    workflowId: "t.id",
+    workflowType: "t.name",
+    workflowName: "t.name",
+    correlationId: "t.correlation_id",
+    status: "t.status",
+    parentWorkflowId: "t.parent_id",
+    classifier: "('workflow')",
+  },
+  numbers: {
+    version: "t.workflow_version",
+    startTime: "t.start_time",
+    createTime: "t.start_time",
+    updateTime: "t.update_time",
+    endTime: "t.end_time",
+  },
+  freeText: (contains) => [
+    contains("t.id"),
+    contains("t.head"),
+    `EXISTS (SELECT 1 FROM parts WHERE subject_id = t.id AND part_key IN ('input', 'output') AND ${contains("body")})`,
+  ],
+};
+
+const TASKS: Searchable = {
+  from: "tasks t JOIN runs r ON r.id = t.run_id",
+  select: "t.run_id, t.seq",
+  order: ["t.run_id DESC", "t.seq DESC"],
+  texts: {
+    taskId: "t.run_id",
+    workflowId: "t.run_id",
+    workflowType: "r.name",
+    correlationId: "r.correlation_id",
+    taskType: "t.task_type",
+    taskDefName: "t.task_def_name",
+    referenceTaskName: "t.ref",
+    status: "t.status",
+  },
+  numbers: { startTime: "t.start_time", updateTime: "t.update_time", endTime: "t.end_time" },
+  freeText: (contains) => [contains("t.run_id"), contains("t.body")],
+};
+
+const SCHEDULES: Searchable = {
+  from: "schedules t",
+  select: "t.head",
+  order: ["t.name"],
+  texts: { name: "t.name", scheduleName: "t.name", workflowName: "t.workflow_name" },
+  numbers: { paused: "t.paused" },
+  freeText: (contains) => [contains("t.head")],
+};
+
+const SLOTS: Searchable = {
+  from: "slots t",
+  select: "t.body, (SELECT status FROM runs WHERE id = t.workflow_id) AS run_status",
+  order: ["t.scheduled_time DESC", "t.id DESC"],
+  texts: {
+    executionId: "t.id",
+    scheduleName: "t.schedule_name",
+    workflowName: "t.workflow_name",
+    workflowId: "t.workflow_id",
+    state: "t.state",
+    outcome: "t.outcome",
+    origin: "t.origin",
+  },
+  numbers: { scheduledTime: "t.scheduled_time", startTime: "t.scheduled_time", executionTime: "t.execution_time" },
+  freeText: (contains) => ["t.schedule_name", "t.workflow_name", "t.workflow_id", "t.id", "t.outcome"].map(contains),
+};
+
+const DELAYED_STARTS: Searchable = {
+  from: "delayed_starts t",
+  select: "t.head",
+  order: ["t.due_at", "t.id"],
+  texts: { key: "t.name", workflowName: "t.workflow_name", status: "t.status" },
+  numbers: { at: "t.due_at" },
+  freeText: (contains) => [contains("t.head")],
+};
+
+function mapPage<From, To>(page: Page<From>, map: (item: From) => To): Page<To> {
+  return { ...page, results: page.results.map(map) };
+}
+
+export class Searches {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  #conditions(clause: Clause, searchable: Searchable, { namespace, where, freeText }: Search): string {
+    const conditions = [this.#database.words.inTime, `t.namespace = ${clause.bind(namespace)}`, clause.where(where)];
+    if (freeText) conditions.push(`(${searchable.freeText((column) => clause.contains(column, freeText)).join(" OR ")})`);
+    return conditions.join(" AND ");
+  }
+
+  async #page<R>(searchable: Searchable, search: Search, source?: (clause: Clause) => string): Promise<Page<R>> {
+    const { start, size } = search;
+    const clause = new Clause(searchable);
+    const matches = `FROM ${searchable.from} WHERE ${source?.(clause) ?? this.#conditions(clause, searchable, search)}`;
+    const order = [...clause.orderBy(search.sort), ...searchable.order];
+    const distinct = order.filter((term, index) => order.findIndex((other) => other.split(" ")[0] === term.split(" ")[0]) === index);
+
+    const results = await this.#database.search<R>(
+      `SELECT ${searchable.select} ${matches} ORDER BY ${distinct.join()} LIMIT ? OFFSET ?`,
+      [...clause.parameters, size, start],
+    );
+    if (results.length < size && (results.length > 0 || start === 0)) return { totalHits: start + results.length, results };
+    const [{ hits } = { hits: 0 }] = await this.#database.search<{ hits: number }>(
+      `SELECT count(*) AS hits FROM (SELECT 1 ${matches} LIMIT ${LIMITS.searchHits + 1}) AS hits`,
+      clause.parameters,
+    );
+    return hits > LIMITS.searchHits ? { totalHits: LIMITS.searchHits, totalHitsCapped: true, results } : { totalHits: hits, results };
+  }
+
+  /** Returns ids. */
+  async runs(search: Search): Promise<Page<string>> {
+    return mapPage(await this.#page<{ id: string }>(RUNS, search), ({ id }) => id);
+  }
+
+  /** The ids of the runs that have a task that matches. */
+  async runsByTasks(search: Search): Promise<Page<string>> {
+    const page = await this.#page<{ id: string }>(RUNS, search, (outer) => {
+      const inner = new Clause(TASKS);
+      const conditions = this.#conditions(inner, TASKS, search);
+      outer.parameters.push(...inner.parameters);
+      return `t.id IN (SELECT t.run_id FROM ${TASKS.from} WHERE ${conditions})`;
+    });
+    return mapPage(page, ({ id }) => id);
+  }
+
+  async tasks(search: Search): Promise<Page<TaskAddress>> {
+    const page = await this.#page<{ run_id: string; seq: number }>(TASKS, search);
+    return mapPage(page, (row) => ({ runId: row.run_id, seq: row.seq }));
+  }
+
+  /** Returns heads. */
+  async subjects<Head>(table: "schedules" | "delayed_starts", search: Search): Promise<Page<Head>> {
+    const page = await this.#page<{ head: string }>(table === "schedules" ? SCHEDULES : DELAYED_STARTS, search);
+    return mapPage(page, ({ head }) => decode<Head>(head));
+  }
+
+  async slots(search: Search): Promise<Page<SlotRecord>> {
+    const page = await this.#page<{ body: string; run_status: RunStatus | null }>(SLOTS, search);
+    return mapPage(page, (row) => ({ ...decode<SlotRecord>(row.body), workflowStatus: row.run_status ?? undefined }));
+  }
+}

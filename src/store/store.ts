@@ -1,0 +1,112 @@
+/** The one way to the database. Its methods are whole operations, and there is no SQL outside this folder. */
+import type { Changes, StoredHead, SubjectTable } from "../engine/changes.ts";
+import type { Rows } from "../engine/needs.ts";
+import type { Plan } from "../engine/plan.ts";
+import { type Answer, drive } from "../model/answer.ts";
+import { invalid } from "../model/errors.ts";
+import { type TaskAddress, taskIdOf } from "../model/ids.ts";
+import type { TaskLog } from "../model/run.ts";
+import { commit } from "./commit.ts";
+import { Collision, type Database, type Session } from "./database.ts";
+import { StoredDefinitions } from "./definitions.ts";
+import { decode } from "./encoding.ts";
+import { migrate } from "./migrations.ts";
+import { StoredQueues } from "./queues.ts";
+import { StoredRows } from "./rows.ts";
+import { Searches } from "./searches.ts";
+import { StoredTimers } from "./timers.ts";
+
+/** Only the driver that is needed gets loaded. */
+async function connect(address: string): Promise<Database> {
+  const scheme = /^([a-z][\w+.-]+):(\/\/|\w+:)/i.exec(address)?.[1]?.toLowerCase();
+  if (scheme === undefined) return new (await import("./dialects/sqlite.ts")).SqliteDatabase(address);
+  if (scheme !== "postgres" && scheme !== "postgresql") {
+    throw invalid([{ path: "db", message: `Downbeat has no store for ${scheme}: URLs; give a file path or postgres://…` }]);
+  }
+  if (!URL.canParse(address)) {
+    throw invalid([{ path: "db", message: "is not a valid URL; a password's #, / or ? must be percent-encoded" }]);
+  }
+  return new (await import("./dialects/postgres.ts")).PostgresDatabase(address);
+}
+
+export class Store {
+  readonly database: Pick<Database, "isShared" | "now" | "hint" | "onHint" | "hintFault" | "close">;
+  readonly rows: Rows;
+  readonly definitions: StoredDefinitions;
+  readonly queues: StoredQueues;
+  readonly timers: StoredTimers;
+  readonly searches: Searches;
+  readonly #database: Database;
+  readonly #storedPlans = new WeakSet<Plan>();
+
+  private constructor(database: Database) {
+    this.database = this.#database = database;
+    this.rows = new StoredRows(database);
+    this.definitions = new StoredDefinitions(database);
+    this.queues = new StoredQueues(database);
+    this.timers = new StoredTimers(database);
+    this.searches = new Searches(database);
+  }
+
+  /** `address` is the path of a SQLite file, or a database's URL. */
+  static async open(address: string): Promise<Store> {
+    const database = await connect(address);
+    try {
+      await migrate(database);
+    } catch (error) {
+      await database.close();
+      throw error;
+    }
+    return new Store(database);
+  }
+
+  /** Commits these steps together, and returns those that were written. The others were stale, or found a subject busy. */
+  commit(steps: readonly Changes[]): Promise<Set<Changes>> {
+    return this.#commit("write", (session) => this.#write(session, steps));
+  }
+
+  /** Decides a step while no other node can change its subject, and commits it. Returns whether it was written. */
+  async commitUnderLock(
+    table: SubjectTable,
+    id: string,
+    decide: (stored: StoredHead | undefined) => Promise<Changes | undefined>,
+  ): Promise<boolean> {
+    const written = await this.#commit("hold", async (session) => {
+      const changes = await decide(await new StoredRows(session).head(table, id, "wait"));
+      return this.#write(session, changes ? [changes] : []);
+    });
+    return written.size > 0;
+  }
+
+  #write(session: Session, steps: readonly Changes[]): Answer<Set<Changes>> {
+    return drive(
+      commit(steps, (plan) => this.#storedPlans.has(plan)),
+      session,
+    );
+  }
+
+  async #commit(mode: "write" | "hold", work: (session: Session) => Answer<Set<Changes>>): Promise<Set<Changes>> {
+    try {
+      const written = await this.#database.transaction(mode, work);
+      for (const changes of written) for (const plan of changes.snapshots) this.#storedPlans.add(plan);
+      return written;
+    } catch (error) {
+      if (error instanceof Collision) return new Set();
+      throw error;
+    }
+  }
+
+  /** Reads rows as they all were at one moment. */
+  atOneMoment<T>(read: (rows: Rows) => Answer<T>): Answer<T> {
+    return this.#database.transaction("read", (session) => read(new StoredRows(session)));
+  }
+
+  async logs({ runId, seq }: TaskAddress): Promise<TaskLog[]> {
+    const rows = await this.#database.query<{ created_at: number; body: string }>(
+      "SELECT created_at, body FROM task_logs WHERE run_id = ? AND seq = ? ORDER BY line",
+      [runId, seq],
+    );
+    const taskId = taskIdOf(runId, seq);
+    return rows.map((row) => ({ taskId, log: decode<string>(row.body), createdTime: row.created_at }));
+  }
+}

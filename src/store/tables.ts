@@ -1,0 +1,106 @@
+/** The tables as they are today. `migrations.ts` says how they got there. */
+import type { SubjectTable } from "../engine/changes.ts";
+import type { Table } from "./database.ts";
+
+const text = "text";
+const integer = "integer";
+const owner = { namespace: text, group_name: text } as const;
+
+function headTable(name: SubjectTable, searched: Table["columns"] = {}): Table {
+  return { name, key: ["id"], columns: { id: text, ...owner, version: integer, ...searched, head: text } };
+}
+
+export const HEADS: Record<SubjectTable, Table> = {
+  runs: headTable("runs", {
+    name: text,
+    status: text,
+    correlation_id: text,
+    start_time: integer,
+    workflow_version: integer,
+    parent_id: text,
+    update_time: integer,
+    end_time: integer,
+  }),
+  schedules: headTable("schedules", { name: text, workflow_name: text, paused: integer }),
+  delayed_starts: headTable("delayed_starts", { name: text, workflow_name: text, status: text, due_at: integer }),
+  gates: headTable("gates"),
+  idempotency_keys: headTable("idempotency_keys"),
+  inboxes: headTable("inboxes"),
+  catalogs: headTable("catalogs"),
+};
+
+export const TASKS: Table = {
+  name: "tasks",
+  key: ["run_id", "seq"],
+  columns: {
+    run_id: text,
+    seq: integer,
+    ...owner,
+    ref: text,
+    task_type: text,
+    task_def_name: text,
+    status: text,
+    start_time: integer,
+    update_time: integer,
+    end_time: integer,
+    body: text,
+  },
+};
+
+export const PARTS: Table = {
+  name: "parts",
+  key: ["subject_id", "part_key"],
+  columns: { subject_id: text, part_key: text, body: text },
+};
+
+export const QUEUE_ENTRIES: Table = {
+  name: "queue_entries",
+  key: ["queue", "place", "task_id"],
+  columns: { queue: text, place: integer, task_id: text },
+};
+
+export const TIMERS: Table = {
+  name: "timers",
+  key: ["subject_table", "due_at", "subject_id", "timer_key"],
+  columns: { subject_table: text, due_at: integer, subject_id: text, timer_key: text, message: text },
+};
+
+export const TASK_LOGS: Table = {
+  name: "task_logs",
+  key: ["run_id", "seq", "line"],
+  columns: { run_id: text, seq: integer, line: integer, created_at: integer, body: text },
+};
+
+export const SNAPSHOTS: Table = { name: "snapshots", key: ["hash"], columns: { hash: text, body: text } };
+
+export const SLOTS: Table = {
+  name: "slots",
+  key: ["id"],
+  columns: {
+    id: text,
+    ...owner,
+    schedule_name: text,
+    workflow_name: text,
+    workflow_id: text,
+    state: text,
+    outcome: text,
+    origin: text,
+    scheduled_time: integer,
+    execution_time: integer,
+    body: text,
+  },
+};
+
+export const DEFINITIONS: Table = {
+  name: "definitions",
+  key: ["namespace", "kind", "name", "version"],
+  columns: { ...owner, kind: text, name: text, version: integer, body: text },
+};
+
+export const POLLS: Table = {
+  name: "polls",
+  key: ["queue", "worker_id"],
+  columns: { queue: text, worker_id: text, polled_at: integer },
+};
+
+export const SWITCHES: Table = { name: "switches", key: ["name"], columns: { name: text, is_on: integer } };

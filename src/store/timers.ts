@@ -1,0 +1,71 @@
+import { SUBJECT_TABLES, type SubjectTable, type Timer } from "../engine/changes.ts";
+import { type Answer, after } from "../model/answer.ts";
+import type { Database } from "./database.ts";
+import { decode } from "./encoding.ts";
+import { SWITCHES, TIMERS } from "./tables.ts";
+
+const PAUSE = "schedules_paused";
+
+export interface TimerSurvey {
+  /** The tables whose subjects have a timer that is due. */
+  due: SubjectTable[];
+  /** When the next timer that is not yet due will be. */
+  nextAt: number;
+  areSchedulesPaused: boolean;
+}
+
+const SURVEY = `SELECT (SELECT is_on FROM switches WHERE name = '${PAUSE}') AS paused, ${SUBJECT_TABLES.map((table) => {
+  const first = `SELECT min(due_at) FROM timers WHERE subject_table = '${table}'`;
+  return `(${first}) AS first_${table}, (${first} AND due_at > ?) AS next_${table}`;
+}).join()}`;
+
+interface TimerRow {
+  due_at: number;
+  subject_id: string;
+  timer_key: string;
+  message: string | null;
+}
+
+/** Each kind of subject has a line of timers of its own, so that a flood of one kind delays no other. */
+export class StoredTimers {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  survey(now: number): Answer<TimerSurvey> {
+    const rows = this.#database.query<Record<string, number | null>>(
+      SURVEY,
+      SUBJECT_TABLES.map(() => now),
+    );
+    return after(rows, ([row = {}]) => ({
+      due: SUBJECT_TABLES.filter((table) => (row[`first_${table}`] ?? Infinity) <= now),
+      nextAt: Math.min(...SUBJECT_TABLES.map((table) => row[`next_${table}`] ?? Infinity)),
+      areSchedulesPaused: row.paused === 1,
+    }));
+  }
+
+  /** The oldest timers that are due. They stay stored until the step that they cause has committed. */
+  reserveDue(table: SubjectTable, now: number, limit: number): Answer<Timer[]> {
+    const range = { table: TIMERS, where: "subject_table = ? AND due_at <= ?", parameters: [table, now], limit };
+    return after(this.#database.reserve<TimerRow>(range, now), (rows) =>
+      rows.map(({ due_at: dueAt, subject_id: subjectId, timer_key: key, message }): Timer => {
+        return { table, dueAt, subjectId, key, message: message === null ? undefined : decode(message) };
+      }),
+    );
+  }
+
+  /** The keys of those of one subject's timers that no node has fired yet. */
+  stillStored(timers: readonly Timer[]): Answer<Set<string>> {
+    const keys = timers.map(({ table, dueAt, subjectId, key }) => [table, dueAt, subjectId, key]);
+    const rows = this.#database.find<TimerRow>({ table: TIMERS, columns: ["reserved_until"], keys });
+    return after(rows, (found) => new Set(found.map((row) => row.timer_key)));
+  }
+
+  /** The global pause: while it is on, no node fires a timer of a schedule. */
+  async pauseSchedules(isOn: boolean): Promise<void> {
+    const rows = [{ name: PAUSE, is_on: Number(isOn) }];
+    await this.#database.transaction("write", (sql) => sql.write([{ verb: "put", table: SWITCHES, rows }]));
+  }
+}
