@@ -1,0 +1,68 @@
+/** The tree of a definition's tasks. It is read from any JSON, as a definition that is being typed may be half wrong. */
+import { type JsonObject, isJsonObject } from "../sdk.ts";
+
+/** The keys that lead from a definition to a value in it. */
+export type Path = readonly (string | number)[];
+
+/** One task of a definition, at its place. */
+export interface Step {
+  /** Unique even while two tasks share a reference. */
+  id: string;
+  path: Path;
+  ref: string;
+  name: string;
+  type: string;
+  task: JsonObject;
+  branches: Branch[];
+}
+
+export interface Branch {
+  path: Path;
+  /** In a switch: its case, or null for the default. */
+  case?: string | null;
+  steps: Step[];
+}
+
+/** The tasks that a dynamic fork has made in a run. Each is a definition, of which only the names and type are needed. */
+export type Spawned = (ref: string) => readonly object[] | undefined;
+
+export const idOf = (path: Path): string => JSON.stringify(path);
+export const textIn = (value: unknown): string => (typeof value === "string" ? value : "");
+export const listIn = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+export const objectIn = (value: unknown): JsonObject => (isJsonObject(value) ? value : {});
+
+export const isSwitch = ({ type }: Pick<Step, "type">): boolean => type === "SWITCH" || type === "DECISION";
+export const isFork = ({ type }: Step): boolean => type === "FORK_JOIN" || type === "FORK_JOIN_DYNAMIC";
+
+function branchesOf({ task, path, type, ref }: Omit<Step, "branches">, spawned?: Spawned): Branch[] {
+  const branch = (tasks: unknown, ...keys: Path): Branch => outline(tasks, spawned, [...path, ...keys]);
+  if (isSwitch({ type })) {
+    return [
+      ...Object.entries(objectIn(task.decisionCases)).map(([key, tasks]) => ({
+        ...branch(tasks, "decisionCases", key),
+        case: key,
+      })),
+      { ...branch(task.defaultCase, "defaultCase"), case: null },
+    ];
+  }
+  if (type === "FORK_JOIN") return listIn(task.forkTasks).map((tasks, index) => branch(tasks, "forkTasks", index));
+  if (type === "FORK_JOIN_DYNAMIC")
+    return (spawned?.(ref) ?? []).map((child, index) => branch([child], "spawned", index));
+  return type === "DO_WHILE" ? [branch(task.loopOver, "loopOver")] : [];
+}
+
+export function outline(tasks: unknown, spawned?: Spawned, at: Path = ["tasks"]): Branch {
+  const steps = listIn(tasks).map((value, index): Step => {
+    const task = objectIn(value);
+    const path = [...at, index];
+    const names = { ref: textIn(task.taskReferenceName), name: textIn(task.name), type: textIn(task.type) || "SIMPLE" };
+    const step = { id: idOf(path), path, task, ...names };
+    return { ...step, branches: branchesOf(step, spawned) };
+  });
+  return { path: at, steps };
+}
+
+/** The steps of these branches and all that are nested in them, in the order of the definition. */
+export function everyStep(branches: readonly Branch[]): Step[] {
+  return branches.flatMap(({ steps }) => steps.flatMap((step) => [step, ...everyStep(step.branches)]));
+}

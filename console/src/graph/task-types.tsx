@@ -1,0 +1,67 @@
+import {
+  Box,
+  Braces,
+  Circle,
+  Code,
+  Cog,
+  GitFork,
+  GitMerge,
+  Globe,
+  type LucideIcon,
+  Merge,
+  Network,
+  OctagonX,
+  Play,
+  Radio,
+  Repeat,
+  Shuffle,
+  Split,
+  Timer,
+  UserCheck,
+  Variable,
+  Workflow,
+} from "lucide-react";
+import type { ReactNode } from "react";
+import type { Tone } from "../ui/badge.tsx";
+import type { graphWords } from "../words/graph.ts";
+
+export type TaskType = keyof typeof graphWords.en.types;
+
+const LOOKS: Record<TaskType, [LucideIcon, Tone]> = {
+  SIMPLE: [Cog, "accent"],
+  HTTP: [Globe, "accent"],
+  DYNAMIC: [Shuffle, "accent"],
+  INLINE: [Code, "teal"],
+  LAMBDA: [Code, "teal"],
+  JSON_JQ_TRANSFORM: [Braces, "teal"],
+  SET_VARIABLE: [Variable, "teal"],
+  SWITCH: [Split, "amber"],
+  DECISION: [Split, "amber"],
+  FORK_JOIN: [GitFork, "amber"],
+  FORK_JOIN_DYNAMIC: [Network, "amber"],
+  JOIN: [Merge, "amber"],
+  EXCLUSIVE_JOIN: [GitMerge, "amber"],
+  DO_WHILE: [Repeat, "amber"],
+  TERMINATE: [OctagonX, "amber"],
+  NOOP: [Circle, "grey"],
+  WAIT: [Timer, "pink"],
+  HUMAN: [UserCheck, "pink"],
+  EVENT: [Radio, "pink"],
+  SUB_WORKFLOW: [Workflow, "blue"],
+  START_WORKFLOW: [Play, "blue"],
+};
+
+export const isTaskType = (type: string): type is TaskType => Object.hasOwn(LOOKS, type);
+
+export function typeName(type: string, t: typeof graphWords.en): string {
+  return isTaskType(type) ? t.types[type] : type;
+}
+
+export function TypeIcon({ type }: { type: string }): ReactNode {
+  const [Icon, tone] = isTaskType(type) ? LOOKS[type] : [Box, "grey"];
+  return (
+    <span className="type-icon" data-tone={tone} data-type={type}>
+      <Icon />
+    </span>
+  );
+}

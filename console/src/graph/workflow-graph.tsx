@@ -1,0 +1,132 @@
+import "./graph.css";
+
+import { type ReactNode, useMemo, useState } from "react";
+import { useWords } from "../shell/preferences.ts";
+import { graphWords } from "../words/graph.ts";
+import { NODE, type Shape, layOut } from "./layout.ts";
+import type { MarkOf } from "./marks.ts";
+import { type Spawned, type Step, everyStep, idOf, outline } from "./outline.ts";
+import { TaskNode } from "./task-node.tsx";
+import { Viewport } from "./viewport.tsx";
+
+const BRANCHES_AT_FIRST = 5;
+const BRANCHES_MORE = 20;
+
+interface Props {
+  /** A definition's `tasks`. */
+  tasks: unknown;
+  /** Status, selection and the like, for each task. A loop's body is drawn once: mark it with the pass to show. */
+  markOf?: MarkOf;
+  onSelect?: (step: Step) => void;
+  /** Highlights the path that the statuses trace, and fades what has not been reached. */
+  isRun?: boolean;
+  spawned?: Spawned;
+  /** For the editor: tasks can be dragged, and this draws what it adds to a shape. */
+  editing?: (shape: Shape) => ReactNode;
+}
+
+/** A workflow, or a run of one. It fills its parent, which needs a height. Of a wide fork it draws the telling branches. */
+export function WorkflowGraph({
+  tasks,
+  markOf = () => undefined,
+  onSelect,
+  isRun = false,
+  spawned,
+  editing,
+}: Props): ReactNode {
+  const t = useWords(graphWords);
+  const [folded, setFolded] = useState<ReadonlySet<string>>(new Set());
+  const [limits, setLimits] = useState<ReadonlyMap<string, number>>(new Map());
+  const root = useMemo(() => outline(tasks, spawned), [tasks, spawned]);
+
+  const branchLimit = (step: Step): number => limits.get(step.ref) ?? BRANCHES_AT_FIRST;
+  const holdsSelection = (step: Step): boolean => everyStep(step.branches).some((inner) => markOf(inner)?.selected);
+  const isFolded = (step: Step): boolean => folded.has(step.ref) && !holdsSelection(step);
+  const layout = layOut(root, { markOf, isRun, branchLimit, isFolded });
+  const selected = layout.shapes.filter((shape) => shape.kind === "task").find(({ mark }) => mark.selected);
+
+  function toggle(step: Step): void {
+    const others = [...folded].filter((ref) => ref !== step.ref);
+    setFolded(new Set(isFolded(step) ? others : [...others, step.ref]));
+    if (holdsSelection(step)) onSelect?.(step);
+  }
+
+  function drawn(shape: Shape): ReactNode {
+    const style = { left: shape.x, top: shape.y };
+    switch (shape.kind) {
+      case "task":
+        return (
+          <TaskNode
+            key={shape.step.id}
+            shape={shape}
+            draggable={Boolean(editing)}
+            onSelect={() => onSelect?.(shape.step)}
+            onFold={() => toggle(shape.step)}
+          />
+        );
+      case "start":
+      case "end":
+        return (
+          <div key={shape.kind} className="graph-terminal" data-taken={shape.isTaken} style={style}>
+            {t[shape.kind]}
+          </div>
+        );
+      case "case": {
+        const { path, case: key } = shape.branch;
+        return (
+          <div
+            key={idOf(path)}
+            className="graph-case clip"
+            data-taken={shape.isTaken}
+            data-default={key === null}
+            title={key ?? undefined}
+            style={style}
+          >
+            {key === "" ? '""' : (key ?? t.otherwise)}
+          </div>
+        );
+      }
+      case "rest": {
+        const { step, count } = shape;
+        const widen = (): void => setLimits(new Map(limits).set(step.ref, branchLimit(step) + BRANCHES_MORE));
+        return (
+          <button
+            key={`${step.id}+`}
+            type="button"
+            className="graph-rest"
+            data-stop
+            tabIndex={-1}
+            style={{ ...style, height: NODE.height }}
+            onClick={count > 0 ? widen : () => onSelect?.(step)}
+          >
+            {count > 0 ? t.moreBranches(count) : step.type === "FORK_JOIN_DYNAMIC" && !isRun ? t.eachItem : "…"}
+          </button>
+        );
+      }
+      case "slot":
+        return null;
+    }
+  }
+
+  return (
+    <Viewport layout={layout} reveal={selected && { key: selected.step.id, x: selected.x, y: selected.y }}>
+      {(isNear) => {
+        const shapes = layout.shapes.filter(({ y }) => isNear(y));
+        return (
+          <div data-run={isRun}>
+            {layout.frames.map((frame, index) => (
+              <div key={index} className="graph-frame" style={frame} />
+            ))}
+            <svg className="graph-lines" aria-hidden>
+              {(["dead", "plain", "taken"] as const).map((kind) => (
+                <path key={kind} className={kind} d={layout.lines[kind]} />
+              ))}
+            </svg>
+            {shapes.map(drawn)}
+            {editing && shapes.map(editing)}
+          </div>
+        );
+      }}
+    </Viewport>
+  );
+}

@@ -1,0 +1,17 @@
+/** The address of each page that another page links to. */
+const segment = encodeURIComponent;
+const versionQuery = (version?: number): string => (version === undefined ? "" : `?version=${version}`);
+
+export const paths = {
+  run: (id: string): string => `/runs/${segment(id)}`,
+  runsOf: (workflow: string): string => `/runs?workflow=${segment(workflow)}`,
+  workflow: (name: string, version?: number): string => `/workflows/${segment(name)}${versionQuery(version)}`,
+  editWorkflow: (name: string, version?: number): string => `/workflows/${segment(name)}/edit${versionQuery(version)}`,
+  newWorkflow: "/new-workflow",
+  schedule: (name: string): string => `/schedules/${segment(name)}`,
+  newSchedule: (workflow: string): string => `/new-schedule?workflow=${segment(workflow)}`,
+  taskDefinition: (name: string): string => `/task-definitions/${segment(name)}`,
+  newTaskDefinition: "/new-task-definition",
+  eventHandler: (name: string): string => `/event-handlers/${segment(name)}`,
+  newEventHandler: "/new-event-handler",
+};

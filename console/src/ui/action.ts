@@ -1,0 +1,43 @@
+import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { type Question, confirm } from "./confirm.tsx";
+import { toast, toastFailure } from "./toasts.tsx";
+
+interface Options<Input, Result> {
+  call: (input: Input) => Promise<Result>;
+  /** Asked first. */
+  confirm?: (input: Input) => Question;
+  /** The toast that says it worked. */
+  done?: string | ((result: Result, input: Input) => string);
+  /** Runs before the page's data is read again, so it can leave a page whose subject is gone. */
+  onDone?: (result: Result, input: Input) => unknown;
+  /** The caller shows `error` itself, as a form does, so there is no toast. */
+  showsError?: boolean;
+}
+
+export interface Action<Input> {
+  run: (input: Input) => void;
+  busy: boolean;
+  error: Error | null;
+}
+
+/** A call that changes something: it asks first if need be, says how it went, and refreshes what is on the page. */
+export function useAction<Input = void, Result = unknown>(options: Options<Input, Result>): Action<Input> {
+  const queries = useQueryClient();
+  const { done } = options;
+  const { mutate, isPending, error } = useMutation({
+    mutationFn: (input: Input) => options.call(input),
+    async onSuccess(result, input) {
+      if (done) toast(typeof done === "string" ? done : done(result, input));
+      await options.onDone?.(result, input);
+    },
+    onError({ message }) {
+      if (!options.showsError) toastFailure(message);
+    },
+    onSettled: () => void queries.invalidateQueries(),
+  });
+
+  async function run(input: Input): Promise<void> {
+    if (!options.confirm || (await confirm(options.confirm(input)))) mutate(input);
+  }
+  return { run: (input) => void run(input), busy: isPending, error };
+}
