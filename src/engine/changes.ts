@@ -4,7 +4,15 @@ import type { SlotRecord } from "../model/schedule.ts";
 import type { Plan } from "./plan.ts";
 import type { Task } from "./task.ts";
 
-export const SUBJECT_TABLES = ["runs", "gates", "idempotency_keys", "schedules", "delayed_starts", "inboxes", "catalogs"] as const;
+export const SUBJECT_TABLES = [
+  "runs",
+  "gates",
+  "idempotency_keys",
+  "schedules",
+  "delayed_starts",
+  "inboxes",
+  "catalogs",
+] as const;
 export type SubjectTable = (typeof SUBJECT_TABLES)[number];
 
 export interface StoredHead {
@@ -109,7 +117,8 @@ export class RowChanges<Row> {
 
 export const timerKey = (timer: Timer): string => `${timer.dueAt} ${timer.key} ${timer.subjectId}`;
 
-export const definitionId = ({ namespace, kind, name, version }: DefinitionKey): string => JSON.stringify([namespace, kind, name, version]);
+export const definitionId = ({ namespace, kind, name, version }: DefinitionKey): string =>
+  JSON.stringify([namespace, kind, name, version]);
 
 /** All that one step writes. It commits whole, or not at all. */
 export class Changes {

@@ -3,6 +3,8 @@ import { DownbeatError } from "../model/errors.ts";
 import type { JsonObject } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 import type { ResultStatus } from "../model/requests.ts";
+import { isOpen } from "../model/run.ts";
+import { everyTask } from "../model/workflow-def.ts";
 import { finish } from "./flow.ts";
 import type { Deciding } from "./needs.ts";
 import type { Run } from "./run.ts";
@@ -19,6 +21,11 @@ export interface OutsideUpdate {
 
 const PART = "early";
 
+function store(run: Run, updates: OutsideUpdate[]): void {
+  run.setPart(PART, updates.length > 0 ? updates : undefined);
+  run.edit().hasEarlyUpdates = updates.length > 0 || undefined;
+}
+
 export function* keepEarlyUpdate(run: Run, update: OutsideUpdate): Deciding {
   const kept = (yield* run.part<OutsideUpdate[]>(PART)) ?? [];
   if (kept.length >= LIMITS.earlyUpdates) {
@@ -27,8 +34,7 @@ export function* keepEarlyUpdate(run: Run, update: OutsideUpdate): Deciding {
       `The run already keeps ${kept.length} updates for tasks that have not started`,
     );
   }
-  run.setPart(PART, [...kept, update]);
-  run.edit().hasEarlyUpdates = true;
+  store(run, [...kept, update]);
 }
 
 export function* applyEarlyUpdate(run: Run, task: Task): Deciding {
@@ -36,8 +42,7 @@ export function* applyEarlyUpdate(run: Run, task: Task): Deciding {
   const takesSignals = task.taskType === "WAIT" && !task.stage;
   const update = kept.find(({ ref }) => (ref === undefined ? takesSignals : ref === task.ref));
   if (!update) return;
-  run.setPart(PART, kept.length > 1 ? kept.filter((other) => other !== update) : undefined);
-  if (kept.length === 1) run.edit().hasEarlyUpdates = undefined;
+  store(run, kept.filter((other) => other !== update));
 
   const { status, reason, workerId } = update;
   run.change(task, { output: { ...task.output, ...update.output }, workerId });
@@ -45,7 +50,28 @@ export function* applyEarlyUpdate(run: Run, task: Task): Deciding {
 }
 
 export function dropEarlyUpdates(run: Run): void {
-  if (!run.head.hasEarlyUpdates) return;
-  run.setPart(PART, undefined);
-  run.edit().hasEarlyUpdates = undefined;
+  if (run.head.hasEarlyUpdates) store(run, []);
+}
+
+const MAY_HOLD_WAIT = new Set(["WAIT", "SUB_WORKFLOW", "FORK_JOIN_DYNAMIC"]);
+
+/** Whether a signal that is kept now could still be taken. */
+export function* mayWaitLater(run: Run): Deciding<boolean> {
+  for (const { type, taskReferenceName } of everyTask(run.plan.definition.tasks)) {
+    if (!MAY_HOLD_WAIT.has(type)) continue;
+    const task = yield* run.tasks.latest(taskReferenceName);
+    if (!task || task.loop !== 0 || (isOpen(task.status) && !task.child)) return true;
+  }
+  return false;
+}
+
+/** A new child's WAIT tasks come before any of its parent's, so it gets a kept signal for each. */
+export function* passSignalsOn(run: Run, child: Run): Deciding {
+  const kept = (yield* run.part<OutsideUpdate[]>(PART)) ?? [];
+  const waits = everyTask(child.plan.definition.tasks).filter(
+    ({ type, inputParameters }) => type === "WAIT" && !inputParameters.duration && !inputParameters.until,
+  );
+  const passed = kept.filter(({ ref }) => ref === undefined).slice(0, waits.length);
+  for (const update of passed) yield* keepEarlyUpdate(child, update);
+  if (passed.length > 0) store(run, kept.filter((update) => !passed.includes(update)));
 }

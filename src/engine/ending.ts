@@ -119,7 +119,10 @@ export interface RunEnded extends Omit<ScheduleLink, "id"> {
 }
 
 /** A schedule holds a slot back until this run has ended, and may want it to end now. */
-export function* reportEnd(run: Run, { scheduleId, stopReason }: { scheduleId: string; stopReason?: string }): Deciding {
+export function* reportEnd(
+  run: Run,
+  { scheduleId, stopReason }: { scheduleId: string; stopReason?: string },
+): Deciding {
   if (!run.isLive) return run.step.send("schedules", scheduleId, { event: "runEnded", data: {} });
   run.edit().schedule ??= { id: scheduleId };
   if (stopReason) yield* endRun(run, { status: "TERMINATED", reason: stopReason }, { stopped: true });

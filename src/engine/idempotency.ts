@@ -35,7 +35,7 @@ function* keyOf(step: Step, namespace: string, { name, idempotencyKey = "" }: St
   return known ?? step.join(new Key(id, yield* need(({ rows }) => rows.head("idempotency_keys", id))));
 }
 
-function* statusOf(step: Step, runId: string): Deciding<RunStatus | undefined> {
+export function* statusOf(step: Step, runId: string): Deciding<RunStatus | undefined> {
   const head = step.subjects.get(runId)?.head ?? (yield* need(({ rows }) => rows.head("runs", runId)))?.head;
   return (head as RunHead | undefined)?.status;
 }

@@ -27,7 +27,12 @@ export interface Definitions {
   inlinePlan(namespace: string, definition: WorkflowDef): Answer<Plan>;
   snapshot(hash: string): Answer<Plan>;
   /** The latest version, unless one is given. */
-  find<Kind extends DefinitionKind>(namespace: string, kind: Kind, name: string, version?: number): Answer<DefinitionOf[Kind] | undefined>;
+  find<Kind extends DefinitionKind>(
+    namespace: string,
+    kind: Kind,
+    name: string,
+    version?: number,
+  ): Answer<DefinitionOf[Kind] | undefined>;
   handlersOf(namespace: string, event: string): Answer<EventHandler[]>;
 }
 

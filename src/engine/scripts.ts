@@ -1,4 +1,5 @@
 /** A script gets a short try inside the step. If that is not enough it becomes an effect, and the step goes on without it. */
+import { ExactNumber, type Json } from "../model/json.ts";
 import { effectQueueId } from "../model/queue.ts";
 import type { Script, ScriptResult } from "../model/script.ts";
 import { type Deciding, need } from "./needs.ts";
@@ -39,4 +40,9 @@ export function* evaluate(run: Run, task: Task): Deciding {
 
 export function failureOf(result: Exclude<ScriptResult, { kind: "value" }>): string {
   return result.kind === "timeout" ? "The script ran past its time limit" : result.message;
+}
+
+/** As a condition, only `true` and a number above 0 hold. */
+export function isTrue(value: Json): boolean {
+  return value === true || ((typeof value === "number" || value instanceof ExactNumber) && Number(value) > 0);
 }

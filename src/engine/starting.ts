@@ -1,5 +1,5 @@
 /** Creating a run. A step of any subject may do so, and the run commits with that step. */
-import { DownbeatError, invalid } from "../model/errors.ts";
+import { DownbeatError, invalid, isRefusal } from "../model/errors.ts";
 import { type JsonObject, toText } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 import type { Owner } from "../model/owner.ts";
@@ -23,6 +23,12 @@ export interface Start extends Pick<RunHead, "parent" | "schedule" | "event"> {
   request: StartRequest;
   depth?: number;
   mocks?: Mocks;
+}
+
+export function planFor(namespace: string, { name, version, workflowDef }: StartRequest): Deciding<Plan> {
+  return need(({ definitions }) =>
+    workflowDef ? definitions.inlinePlan(namespace, workflowDef) : definitions.plan(namespace, name, version),
+  );
 }
 
 export function checkedInput({ definition }: Plan, given: JsonObject): JsonObject {
@@ -58,13 +64,11 @@ export function* setGoing(run: Run): Deciding {
 /** Fills in a run that does not exist yet. Returns its id, or that of the run that holds its idempotency key. */
 export function* startRun(run: Run, { owner, request, depth = 0, mocks, ...links }: Start): Deciding<string> {
   const { namespace, group } = owner;
-  const { name, version, workflowDef, idempotencyKey } = request;
+  const { idempotencyKey } = request;
   if (depth > LIMITS.runDepth) {
     throw new DownbeatError("TOO_LARGE", `More than ${LIMITS.runDepth} runs in a row have started one another`);
   }
-  const plan = yield* need(({ definitions }) =>
-    workflowDef ? definitions.inlinePlan(namespace, workflowDef) : definitions.plan(namespace, name, version),
-  );
+  const plan = yield* planFor(namespace, request);
   const input = checkedInput(plan, request.input);
   const holder = idempotencyKey && (yield* findKeyHolder(run.step, namespace, request));
   if (holder) return holder;
@@ -109,5 +113,15 @@ export function* createRun(step: Step, start: Start, id: string = step.newId()):
     return yield* startRun(run, start);
   } finally {
     if (!run.exists) step.subjects.delete(id);
+  }
+}
+
+/** For a trigger, which has no caller to refuse: gives the run's id, or the reason why there is none. */
+export function* tryToStart(step: Step, start: Start): Deciding<{ workflowId?: string; reason?: string }> {
+  try {
+    return { workflowId: yield* createRun(step, start) };
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    return { reason: cut(error.message, LIMITS.reasonCharacters) };
   }
 }

@@ -12,6 +12,10 @@ export function subjectId(kind: string, namespace: string, ...names: string[]): 
   return `${kind}:${JSON.stringify([namespace, ...names])}`;
 }
 
+export function namesIn(id: string): string[] {
+  return (JSON.parse(id.slice(id.indexOf(":") + 1)) as string[]).slice(1);
+}
+
 /**
  * What a step changes: a run, a schedule, a gate, a key. It is a small head, which every step rewrites, and parts,
  * which are loaded and written by key. This object is a view of those rows that remembers what it has loaded and changed.

@@ -3,7 +3,7 @@ import { DownbeatError } from "../model/errors.ts";
 import { LIMITS } from "../model/limits.ts";
 import { cut, payloadProblem } from "../model/payload.ts";
 import { isOpen } from "../model/run.ts";
-import { type OutsideUpdate, keepEarlyUpdate } from "./early-updates.ts";
+import { type OutsideUpdate, keepEarlyUpdate, mayWaitLater } from "./early-updates.ts";
 import { type Outcome, finish } from "./flow.ts";
 import type { Deciding } from "./needs.ts";
 import type { Run } from "./run.ts";
@@ -89,6 +89,7 @@ export function* signal(
     return { taskId: run.idOf(wait) };
   }
   if (!keep) return { children: open.flatMap((task) => task.child?.id ?? []) };
+  if (!(yield* mayWaitLater(run))) return undefined;
   yield* keepEarlyUpdate(run, update);
   return "kept";
 }

@@ -49,3 +49,10 @@ export const eventHandlerSchema = lenient({
   active: flag.default(false),
 }).meta({ id: "EventHandler" });
 export type EventHandler = z.output<typeof eventHandlerSchema>;
+
+/** A message for which a handler's condition or one of its actions failed. */
+export interface HandlerProblem {
+  time: number;
+  messageId: string;
+  reason: string;
+}

@@ -112,6 +112,8 @@ export const previewRequestSchema = strict({
   language: z.enum(["en", "zh"]).optional().describe("Follows Accept-Language if left out"),
 });
 
+export type PreviewRequest = z.output<typeof previewRequestSchema>;
+
 export const previewSchema = z.object({
   next: z.array(z.int()),
   description: z.string(),

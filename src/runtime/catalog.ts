@@ -72,8 +72,14 @@ export class Catalog implements Definitions {
     });
   }
 
-  find<Kind extends DefinitionKind>(namespace: string, kind: Kind, name: string, version?: number): Answer<DefinitionOf[Kind] | undefined> {
-    const load = (): Answer<DefinitionOf[Kind] | undefined> => this.#store.definitions.find(namespace, kind, name, version);
+  find<Kind extends DefinitionKind>(
+    namespace: string,
+    kind: Kind,
+    name: string,
+    version?: number,
+  ): Answer<DefinitionOf[Kind] | undefined> {
+    const load = (): Answer<DefinitionOf[Kind] | undefined> =>
+      this.#store.definitions.find(namespace, kind, name, version);
     return this.#remembered(namespace, `${kind} ${version} ${name}`, load);
   }
 

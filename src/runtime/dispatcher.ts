@@ -68,7 +68,8 @@ export class Dispatcher {
   #open(request: PollRequest, isReturning: boolean, onEnd?: () => void): Poller {
     const line = this.#lines.get(request.queue) ?? new Line(request.queue);
     this.#lines.set(request.queue, line);
-    const giveBack = ({ task, seq, claimId }: HandOut): void => this.#release(task.workflowInstanceId, { seq, claimId });
+    const giveBack = ({ task, seq, claimId }: HandOut): void =>
+      this.#release(task.workflowInstanceId, { seq, claimId });
     const poller = new Poller(request, giveBack, () => {
       line.remove(poller);
       onEnd?.();

@@ -46,7 +46,10 @@ export class EffectRunner {
     for (const handOut of await this.#parts.dispatcher.poll(request, LIMITS.pollTimeoutMs).handOuts) {
       const controller = new AbortController();
       const finished = this.#run(handOut, controller).catch((err: unknown) => {
-        this.#parts.log.warn({ err, taskId: handOut.task.taskId }, "An effect's result was not stored, so it runs again");
+        this.#parts.log.warn(
+          { err, taskId: handOut.task.taskId },
+          "An effect's result was not stored, so it runs again",
+        );
       });
       this.#running.set(
         controller,

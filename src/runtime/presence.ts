@@ -23,7 +23,9 @@ export class Presence {
     this.#clock = clock;
     this.#duties = [
       new Duty("Saving polls", SAVE_EVERY_MS, log, () => this.#save()),
-      new Duty("Forgetting old polls", FORGET_EVERY_MS, log, () => store.queues.forgetPollsBefore(clock.now() - REMEMBER_MS)),
+      new Duty("Forgetting old polls", FORGET_EVERY_MS, log, () =>
+        store.queues.forgetPollsBefore(clock.now() - REMEMBER_MS),
+      ),
     ];
   }
 
@@ -46,11 +48,15 @@ export class Presence {
   async pollsSince(time: number): Promise<Poll[]> {
     const unsaved = this.#unsavedPolls();
     const polls = [...(await this.#store.queues.pollsSince(time)), ...unsaved].sort((a, b) => a.time - b.time);
-    return [...new Map(polls.map((poll) => [poll.queue + poll.workerId, poll])).values()].sort((a, b) => a.time - b.time);
+    return [...new Map(polls.map((poll) => [poll.queue + poll.workerId, poll])).values()].sort(
+      (a, b) => a.time - b.time,
+    );
   }
 
   #unsavedPolls(): Poll[] {
-    return [...this.#unsaved].flatMap(([queue, workers]) => [...workers].map(([workerId, time]) => ({ queue, workerId, time })));
+    return [...this.#unsaved].flatMap(([queue, workers]) =>
+      [...workers].map(([workerId, time]) => ({ queue, workerId, time })),
+    );
   }
 
   async #save(): Promise<void> {

@@ -49,7 +49,10 @@ export class RunReader {
   /**
    * Looks again whenever a run changes that `look` has said it watches, until it finds something or the time is up.
    */
-  async until<T>(timeoutMs: number, look: (watch: (runId: string) => void) => Promise<T | undefined>): Promise<T | undefined> {
+  async until<T>(
+    timeoutMs: number,
+    look: (watch: (runId: string) => void) => Promise<T | undefined>,
+  ): Promise<T | undefined> {
     const deadline = performance.now() + timeoutMs;
     for (;;) {
       const watched: string[] = [];

@@ -26,8 +26,7 @@ interface Mailbox {
 }
 
 /** A kind of subject, as far as those who send it events must know it. */
-interface Addressee<Events> {
-  table: SubjectKind["table"];
+interface Addressee<Events> extends Omit<SubjectKind, "events"> {
   events: Events;
 }
 
@@ -161,7 +160,8 @@ export class Runtime extends EventEmitter<{ commit: [Changes]; idle: [] }> {
       const pauseMs = isPassing(error) && error.code === "UNAVAILABLE" ? RETRY_PAUSES_MS[failures] : undefined;
       const again: Envelope[] = [];
       for (const envelope of envelopes) {
-        const isSafe = !(error instanceof OutcomeUnknown) || envelope.timer || target.kind.repeatable?.has(envelope.event);
+        const isSafe =
+          !(error instanceof OutcomeUnknown) || envelope.timer || target.kind.repeatable?.has(envelope.event);
         if (pauseMs !== undefined && isSafe) again.push(Object.assign(envelope, { isFirst: false }));
         else envelope.reject(error);
       }

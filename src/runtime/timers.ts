@@ -84,12 +84,15 @@ export class Timers {
     const about = { subject: timer.subjectId, event: timer.message?.event ?? "wake" };
     const changes = new Changes();
     changes.timers.remove(timer);
-    if (isRefusal(error) && timer.message) this.#options.log.warn({ ...about, cause: error.message }, "An event was refused");
+    if (isRefusal(error) && timer.message)
+      this.#options.log.warn({ ...about, cause: error.message }, "An event was refused");
     else {
       this.#options.log.error({ ...about, err: error }, "A timer failed, and is put off");
       changes.timers.add({ ...timer, dueAt: clock.now() + POSTPONE_MS });
     }
-    await store.commit([changes]).catch((err: unknown) => this.#options.log.error({ err }, "A timer could not be put off"));
+    await store
+      .commit([changes])
+      .catch((err: unknown) => this.#options.log.error({ err }, "A timer could not be put off"));
   }
 
   /** Looks for due timers now, as after the end of the global pause. */

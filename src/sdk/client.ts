@@ -1,4 +1,5 @@
 import type { ApplyReply } from "../model/apply.ts";
+import type { Overview } from "../model/overview.ts";
 import { Calendars } from "./calendars.ts";
 import { type ClientOptions, Connection } from "./connection.ts";
 import { DelayedStarts } from "./delayed.ts";
@@ -45,6 +46,11 @@ export class Client {
   /** Saves definitions of every kind, all or nothing. A dry run reports the same changes and saves none. */
   apply(definitions: Definitions, { dryRun = false }: { dryRun?: boolean } = {}): Promise<ApplyReply> {
     return this.#http.json("POST", "/apply", { body: { ...definitions, dryRun }, repeatable: true });
+  }
+
+  /** What is running, failing and due. */
+  overview(): Promise<Overview> {
+    return this.#http.json("GET", "/overview");
   }
 
   version(): Promise<string> {

@@ -3,7 +3,17 @@ import type { Changes, HeadChange, SubjectTable } from "../engine/changes.ts";
 import type { Plan } from "../engine/plan.ts";
 import { stringifyJson } from "../model/json.ts";
 import { type Querying, type Row, type Table, type Write, ask } from "./database.ts";
-import { SEARCHED, definitionRow, entryRow, headRow, logRow, slotRow, taskRow, timerKeyRow, timerRow } from "./encoding.ts";
+import {
+  SEARCHED,
+  definitionRow,
+  entryRow,
+  headRow,
+  logRow,
+  slotRow,
+  taskRow,
+  timerKeyRow,
+  timerRow,
+} from "./encoding.ts";
 import { DEFINITIONS, HEADS, PARTS, QUEUE_ENTRIES, SLOTS, SNAPSHOTS, TASKS, TASK_LOGS, TIMERS } from "./tables.ts";
 
 type StoredHeads = Map<string, Row>;

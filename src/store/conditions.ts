@@ -15,14 +15,14 @@ export interface Fields {
 const LIKE = "LIKE ? ESCAPE '!'";
 const escaped = (text: string): string => text.replaceAll(/[!%_]/g, "!$&");
 
-function columnOf({ texts, numbers }: Fields, field: string, path: string): string {
+function columnOf({ texts, numbers }: Fields, field: string): string {
   const columns = { ...texts, ...numbers };
   const column = Object.hasOwn(columns, field) ? columns[field] : undefined;
   if (column) return column;
   const names = Object.keys(columns);
   const shown = cut(field, 100);
   const message = `there is no field '${shown}'; did you mean '${closest(shown, names)}'? The fields are ${names.join(", ")}`;
-  throw invalid([{ path, message }]);
+  throw invalid([{ path: "query", message }]);
 }
 
 function toNumber(field: string, text: string): number {
@@ -55,7 +55,7 @@ export class Clause {
 
     const { field, comparison, values } = condition;
     const [value = ""] = values;
-    const column = columnOf(this.#fields, field, "query");
+    const column = columnOf(this.#fields, field);
     if (field === "taskId") return this.#taskIds(condition);
     const isNumber = Object.hasOwn(this.#fields.numbers, field);
     const bind = (text: string): string => this.bind(isNumber ? toNumber(field, text) : text);
@@ -80,8 +80,11 @@ export class Clause {
   }
 
   orderBy(sort: Search["sort"]): string[] {
+    // As in Conductor, a field that cannot be sorted by is passed over.
+    const { texts, numbers } = this.#fields;
     return sort
-      .map(({ field, descending }) => `${columnOf(this.#fields, field, "sort")} ${descending ? "DESC" : "ASC"}`)
+      .filter(({ field }) => Object.hasOwn(texts, field) || Object.hasOwn(numbers, field))
+      .map(({ field, descending }) => `${columnOf(this.#fields, field)} ${descending ? "DESC" : "ASC"}`)
       .filter((term) => !term.startsWith("("));
   }
 }

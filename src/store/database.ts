@@ -94,7 +94,10 @@ export class Collision extends Error {}
 /** The connection broke while a commit was on its way. */
 export class OutcomeUnknown extends DownbeatError {
   constructor() {
-    super("UNAVAILABLE", "The database connection broke during the commit, so the change may or may not have been made");
+    super(
+      "UNAVAILABLE",
+      "The database connection broke during the commit, so the change may or may not have been made",
+    );
   }
 }
 

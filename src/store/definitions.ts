@@ -16,14 +16,25 @@ export class StoredDefinitions {
   }
 
   #bodies<T>(sql: string, parameters: (string | number)[]): Answer<T[]> {
-    return after(this.#database.query<{ body: string }>(sql, parameters), (rows) => rows.map(({ body }) => decode<T>(body)));
+    return after(this.#database.query<{ body: string }>(sql, parameters), (rows) =>
+      rows.map(({ body }) => decode<T>(body)),
+    );
   }
 
   /** The latest version, unless one is given. */
-  find<Kind extends DefinitionKind>(namespace: string, kind: Kind, name: string, version?: number): Answer<DefinitionOf[Kind] | undefined> {
+  find<Kind extends DefinitionKind>(
+    namespace: string,
+    kind: Kind,
+    name: string,
+    version?: number,
+  ): Answer<DefinitionOf[Kind] | undefined> {
     const found =
       version === undefined
-        ? this.#bodies<DefinitionOf[Kind]>(`${OF_KIND} AND name = ? ORDER BY version DESC LIMIT 1`, [namespace, kind, name])
+        ? this.#bodies<DefinitionOf[Kind]>(`${OF_KIND} AND name = ? ORDER BY version DESC LIMIT 1`, [
+            namespace,
+            kind,
+            name,
+          ])
         : this.#bodies<DefinitionOf[Kind]>(`${OF_KIND} AND name = ? AND version = ?`, [namespace, kind, name, version]);
     return after(found, ([definition]) => definition);
   }

@@ -1,5 +1,14 @@
 /** The engine's things as rows. Users' text goes in as JSON, which every database can hold whatever is in it. */
-import type { DefinitionRow, HeadChange, LogRow, QueueEntry, SlotRow, SubjectTable, TaskRow, Timer } from "../engine/changes.ts";
+import type {
+  DefinitionRow,
+  HeadChange,
+  LogRow,
+  QueueEntry,
+  SlotRow,
+  SubjectTable,
+  TaskRow,
+  Timer,
+} from "../engine/changes.ts";
 import type { RunHead } from "../engine/run-head.ts";
 import type { DelayedStart } from "../model/delayed.ts";
 import { parseJson, stringifyJson } from "../model/json.ts";

@@ -68,11 +68,16 @@ const MIGRATIONS: Migration[] = [first];
 
 function* applyMissing(words: Vocabulary): Querying {
   yield* ask((sql) => sql.query(`CREATE TABLE IF NOT EXISTS migrations (version ${words.integer} PRIMARY KEY)`));
-  const [row] = yield* ask((sql) => sql.query<{ found: number | null }>("SELECT max(version) AS found FROM migrations"));
+  const [row] = yield* ask((sql) =>
+    sql.query<{ found: number | null }>("SELECT max(version) AS found FROM migrations"),
+  );
   const found = row?.found ?? 0;
   if (found > MIGRATIONS.length) {
     const versions = `its schema is version ${found}, and this one knows versions up to ${MIGRATIONS.length}`;
-    throw new DownbeatError("WRONG_STATE", `The database was written by a newer Downbeat: ${versions}. Upgrade Downbeat`);
+    throw new DownbeatError(
+      "WRONG_STATE",
+      `The database was written by a newer Downbeat: ${versions}. Upgrade Downbeat`,
+    );
   }
   for (const [index, migration] of [...MIGRATIONS.entries()].slice(found)) {
     for (const statement of migration(words)) yield* ask((sql) => sql.query(statement));

@@ -111,7 +111,8 @@ export class Searches {
 
   #conditions(clause: Clause, searchable: Searchable, { namespace, where, freeText }: Search): string {
     const conditions = [this.#database.words.inTime, `t.namespace = ${clause.bind(namespace)}`, clause.where(where)];
-    if (freeText) conditions.push(`(${searchable.freeText((column) => clause.contains(column, freeText)).join(" OR ")})`);
+    if (freeText)
+      conditions.push(`(${searchable.freeText((column) => clause.contains(column, freeText)).join(" OR ")})`);
     return conditions.join(" AND ");
   }
 
@@ -120,18 +121,23 @@ export class Searches {
     const clause = new Clause(searchable);
     const matches = `FROM ${searchable.from} WHERE ${source?.(clause) ?? this.#conditions(clause, searchable, search)}`;
     const order = [...clause.orderBy(search.sort), ...searchable.order];
-    const distinct = order.filter((term, index) => order.findIndex((other) => other.split(" ")[0] === term.split(" ")[0]) === index);
+    const distinct = order.filter(
+      (term, index) => order.findIndex((other) => other.split(" ")[0] === term.split(" ")[0]) === index,
+    );
 
     const results = await this.#database.search<R>(
       `SELECT ${searchable.select} ${matches} ORDER BY ${distinct.join()} LIMIT ? OFFSET ?`,
       [...clause.parameters, size, start],
     );
-    if (results.length < size && (results.length > 0 || start === 0)) return { totalHits: start + results.length, results };
+    if (results.length < size && (results.length > 0 || start === 0))
+      return { totalHits: start + results.length, results };
     const [{ hits } = { hits: 0 }] = await this.#database.search<{ hits: number }>(
       `SELECT count(*) AS hits FROM (SELECT 1 ${matches} LIMIT ${LIMITS.searchHits + 1}) AS hits`,
       clause.parameters,
     );
-    return hits > LIMITS.searchHits ? { totalHits: LIMITS.searchHits, totalHitsCapped: true, results } : { totalHits: hits, results };
+    return hits > LIMITS.searchHits
+      ? { totalHits: LIMITS.searchHits, totalHitsCapped: true, results }
+      : { totalHits: hits, results };
   }
 
   /** Returns ids. */

@@ -21,7 +21,9 @@ async function connect(address: string): Promise<Database> {
   const scheme = /^([a-z][\w+.-]+):(\/\/|\w+:)/i.exec(address)?.[1]?.toLowerCase();
   if (scheme === undefined) return new (await import("./dialects/sqlite.ts")).SqliteDatabase(address);
   if (scheme !== "postgres" && scheme !== "postgresql") {
-    throw invalid([{ path: "db", message: `Downbeat has no store for ${scheme}: URLs; give a file path or postgres://…` }]);
+    throw invalid([
+      { path: "db", message: `Downbeat has no store for ${scheme}: URLs; give a file path or postgres://…` },
+    ]);
   }
   if (!URL.canParse(address)) {
     throw invalid([{ path: "db", message: "is not a valid URL; a password's #, / or ? must be percent-encoded" }]);

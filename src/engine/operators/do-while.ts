@@ -1,5 +1,5 @@
 /** DO_WHILE. Its output, which holds every pass, is assembled when read, so that a pass costs the same however many came before. */
-import { ExactNumber, type Json, type JsonObject, toText } from "../../model/json.ts";
+import { type Json, type JsonObject, toText } from "../../model/json.ts";
 import { isSuccess } from "../../model/run.ts";
 import { type WorkflowTask, branchesOf } from "../../model/workflow-def.ts";
 import { addStrands, attempt, begin, finish, proceed, unworkable } from "../flow.ts";
@@ -8,7 +8,7 @@ import type { Operator } from "../operator.ts";
 import { outputOf, resolveValue } from "../references.ts";
 import type { Run } from "../run.ts";
 import { freshInput, passOrRetry, startAt } from "../scheduling.ts";
-import { evaluate, failureOf } from "../scripts.ts";
+import { evaluate, failureOf, isTrue } from "../scripts.ts";
 import type { Position, Task } from "../task.ts";
 import { problemIf } from "./checks.ts";
 import { keepInput, keptInput } from "./kept-input.ts";
@@ -141,9 +141,7 @@ export const doWhile: Operator = {
     if (result.kind !== "value") {
       return yield* finish(run, loop, { status: "FAILED_WITH_TERMINAL_ERROR", reason: failureOf(result) });
     }
-    const { value } = result;
-    const isNumber = typeof value === "number" || value instanceof ExactNumber;
-    yield* repeatIf(run, loop, value === true || (isNumber && Number(value) > 0));
+    yield* repeatIf(run, loop, isTrue(result.value));
   },
 
   *output(run, loop, [key, ref]) {

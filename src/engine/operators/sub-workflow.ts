@@ -3,6 +3,7 @@ import { DownbeatError } from "../../model/errors.ts";
 import { parse } from "../../model/fields.ts";
 import { type Json, type JsonObject, isJsonObject } from "../../model/json.ts";
 import { startRequestSchema } from "../../model/requests.ts";
+import { passSignalsOn } from "../early-updates.ts";
 import type { Report } from "../ending.ts";
 import { finish } from "../flow.ts";
 import { mocksForChild } from "../mocks.ts";
@@ -84,6 +85,7 @@ export const subWorkflow: Operator = {
     const started = yield* createRun(run.step, { owner: head, request, parent, depth: head.depth + 1, mocks }, id);
     if (started !== id) return yield* takeExisting(run, task, started);
     run.change(task, { child: { id, reopenings: 0 }, output: { subWorkflowId: id } });
+    if (head.hasEarlyUpdates) yield* passSignalsOn(run, run.step.subjects.get(id) as Run);
   },
 
   stop(run, { child }) {

@@ -3,15 +3,7 @@ import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import pg from "pg";
 import { DownbeatError, messageOf } from "../../model/errors.ts";
-import {
-  Collision,
-  type Lookup,
-  type Session,
-  type Table,
-  type Value,
-  type Write,
-  diskFull,
-} from "../database.ts";
+import { Collision, type Lookup, type Session, type Table, type Value, type Write, diskFull } from "../database.ts";
 
 const COLLISIONS = new Set(["23505", "40P01", "40001"]);
 /** Connection faults, too few resources, a shutdown or a deadline, a lock not had in time, a standby, an ended session. */
@@ -56,7 +48,8 @@ function statementFor({ verb, table }: Write, columns: string[]): string {
   const others = columns.filter((column) => !table.key.includes(column));
   const assign = (source: string): string => others.map((column) => `${column} = ${source}.${column}`).join();
   if (verb === "remove") return `DELETE FROM ${table.name} t USING ${given} WHERE ${matching(columns)}`;
-  if (verb === "update") return `UPDATE ${table.name} t SET ${assign("given")} FROM ${given} WHERE ${matching(table.key)}`;
+  if (verb === "update")
+    return `UPDATE ${table.name} t SET ${assign("given")} FROM ${given} WHERE ${matching(table.key)}`;
   const insert = `INSERT INTO ${table.name} (${columns.join()}) SELECT * FROM ${given}`;
   if (verb === "insert") return insert;
   const action = verb === "put" && others.length > 0 ? `UPDATE SET ${assign("excluded")}` : "NOTHING";
@@ -72,7 +65,9 @@ export class PostgresSession implements Session {
 
   async #send<R>(sql: string, values: (Value | Value[])[]): Promise<R[]> {
     try {
-      const result = await this.#client.query(values.length === 0 ? { text: sql } : { ...statements.memo(sql), values });
+      const result = await this.#client.query(
+        values.length === 0 ? { text: sql } : { ...statements.memo(sql), values },
+      );
       return result.rows as R[];
     } catch (error) {
       throw translated(error);

@@ -66,7 +66,13 @@ function poolOf(url: string, max: number, options: string): pg.Pool {
 
 export class PostgresDatabase implements Database {
   readonly isShared = true;
-  readonly words: Vocabulary = { key: 'text COLLATE "C"', text: "text", integer: "bigint", compact: "", inTime: "TRUE" };
+  readonly words: Vocabulary = {
+    key: 'text COLLATE "C"',
+    text: "text",
+    integer: "bigint",
+    compact: "",
+    inTime: "TRUE",
+  };
   readonly #pools: Record<"write" | "hold" | "read" | "quick" | "search", pg.Pool>;
   readonly #quick: PostgresSession;
   readonly #lookups: SharedLookups;
@@ -142,7 +148,9 @@ export class PostgresDatabase implements Database {
   }
 
   async now(): Promise<number> {
-    const [row] = await this.query<{ now: number }>("SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint AS now");
+    const [row] = await this.query<{ now: number }>(
+      "SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint AS now",
+    );
     return row?.now ?? NaN;
   }
 

@@ -56,7 +56,10 @@ function statementFor({ verb, table }: Write, columns: string[]): [sql: string, 
   const others = columns.filter((column) => !table.key.includes(column));
   if (verb === "remove") return [`DELETE FROM ${table.name} WHERE ${matching(columns)}`, columns];
   if (verb === "update") {
-    return [`UPDATE ${table.name} SET ${matching(others, ", ")} WHERE ${matching(table.key)}`, [...others, ...table.key]];
+    return [
+      `UPDATE ${table.name} SET ${matching(others, ", ")} WHERE ${matching(table.key)}`,
+      [...others, ...table.key],
+    ];
   }
   const insert = `INSERT INTO ${table.name} (${columns.join()}) VALUES (${columns.map(() => "?").join()})`;
   if (verb === "insert") return [insert, columns];

@@ -1,0 +1,88 @@
+/** A backfill runs the slots of a past range, a few at a time. It has a cursor of its own, and ignores pause and overlap. */
+import type { RunEnded } from "../../engine/ending.ts";
+import type { Deciding } from "../../engine/needs.ts";
+import { DownbeatError, invalid, notFound } from "../../model/errors.ts";
+import { LIMITS } from "../../model/limits.ts";
+import type { Backfill, BackfillRequest } from "../../model/schedule.ts";
+import { newSlot } from "./history.ts";
+import { startSlot } from "./slot-run.ts";
+import type { ScheduleHead, ScheduleSubject } from "./subject.ts";
+import { type Timing, allowedDays, timelessTimingOf } from "./timing.ts";
+
+function* slotsOf({ namespace, schedule, createTime }: Readonly<ScheduleHead>): Deciding<Timing> {
+  return timelessTimingOf(schedule, createTime).on(yield* allowedDays(namespace, schedule));
+}
+
+function* fill(subject: ScheduleSubject, backfill: Backfill): Deciding {
+  const { id, step } = subject;
+  const timing = yield* slotsOf(subject.edit());
+  for (const time of timing.list(backfill.cursor, backfill.concurrency - backfill.running, backfill.to)) {
+    const { workflowId } = yield* startSlot(subject, newSlot(subject, timing, time, "BACKFILL"), {
+      id,
+      backfillId: backfill.id,
+    });
+    backfill.cursor = time;
+    backfill.running++;
+    if (workflowId && step.subjects.has(workflowId)) continue;
+    // No run of its own began, so nothing else will report.
+    const ended: RunEnded = { backfillId: backfill.id, status: workflowId ? "COMPLETED" : "FAILED" };
+    step.send("schedules", id, { event: "runEnded", data: ended });
+  }
+  if (backfill.running === 0) backfill.status = "COMPLETED";
+}
+
+export function* startBackfill(subject: ScheduleSubject, request: BackfillRequest): Deciding<Backfill> {
+  const { from, to, concurrency, dryRun } = request;
+  const { head, now } = subject;
+  if (to < from) throw invalid([{ path: "to", message: "is before from" }]);
+  if (to > now) throw invalid([{ path: "to", message: "is in the future; a backfill runs slots of the past" }]);
+  const timing = yield* slotsOf(head);
+  const total = timing.count(from - 1, to);
+  if (total > LIMITS.backfillSlots) {
+    throw invalid([{ path: "from", message: `the range holds ${total} slots; the limit is ${LIMITS.backfillSlots}` }]);
+  }
+
+  const progress = { total, running: 0, succeeded: 0, failed: 0, cursor: from - 1 };
+  const backfill: Backfill = {
+    id: subject.step.newId(),
+    status: "RUNNING",
+    from,
+    to,
+    concurrency,
+    createTime: now,
+    ...progress,
+  };
+  if (dryRun) return { ...backfill, status: "DRY_RUN", slots: timing.list(from - 1, LIMITS.previewTimes, to) };
+
+  const oldest = head.backfills.findLast(({ status }) => status !== "RUNNING");
+  const kept = head.backfills.filter((other) => head.backfills.length < LIMITS.backfillsKept || other !== oldest);
+  if (kept.length >= LIMITS.backfillsKept) {
+    throw new DownbeatError("WRONG_STATE", `The schedule already has ${kept.length} backfills running`);
+  }
+  subject.edit().backfills = [backfill, ...kept];
+  yield* fill(subject, backfill);
+  return { ...backfill };
+}
+
+export function findBackfill({ backfills }: Readonly<ScheduleHead>, id: string): Backfill {
+  const backfill = backfills.find((candidate) => candidate.id === id);
+  if (!backfill) throw notFound("Backfill", id);
+  return backfill;
+}
+
+/** Starts no further slot. Runs that have begun go on. */
+export function* cancelBackfill(subject: ScheduleSubject, { id }: { id: string }): Deciding<Backfill> {
+  const backfill = findBackfill(subject.head, id);
+  if (backfill.status === "COMPLETED") throw new DownbeatError("WRONG_STATE", `Backfill ${id} has already completed`);
+  subject.edit();
+  backfill.status = "CANCELED";
+  return { ...backfill };
+}
+
+export function* backfillRunEnded(subject: ScheduleSubject, { backfillId, status }: RunEnded): Deciding {
+  const backfill = subject.edit().backfills.find(({ id }) => id === backfillId);
+  if (!backfill) return;
+  backfill.running--;
+  backfill[status === "COMPLETED" ? "succeeded" : "failed"]++;
+  if (backfill.status === "RUNNING") yield* fill(subject, backfill);
+}

@@ -1,0 +1,112 @@
+/** Saving, pausing and resuming. None of them loses, doubles or moves a slot that it need not. */
+import type { Difference } from "../../engine/catalog.ts";
+import { type Deciding, need } from "../../engine/needs.ts";
+import { DownbeatError, isRefusal, within } from "../../model/errors.ts";
+import { type JsonObject, stringifyJson } from "../../model/json.ts";
+import type { Owner } from "../../model/owner.ts";
+import type { Schedule } from "../../model/schedule.ts";
+import { arm } from "./firing.ts";
+import { passOver } from "./history.ts";
+import { drain, dropQueued } from "./overlap.ts";
+import { readSchedule } from "./reading.ts";
+import type { ScheduleSubject } from "./subject.ts";
+import { TIMING_FIELDS, allowedDays, timingOf } from "./timing.ts";
+
+const WAS_PAUSED = "The schedule was paused";
+
+const differ = (a: Schedule, b: Schedule, fields: readonly (keyof Schedule)[]): boolean =>
+  fields.some((field) => stringifyJson(a[field]) !== stringifyJson(b[field]));
+
+/** Accounts for the slots up to now under the schedule as it still is. */
+function closeThePast(subject: ScheduleSubject): void {
+  const { head, now } = subject;
+  const fate = head.schedule.paused
+    ? ({ outcome: "SKIPPED", reason: WAS_PAUSED } as const)
+    : ({ outcome: "MISSED", reason: "The schedule's times were changed before it fired" } as const);
+  try {
+    passOver(subject, timingOf(head.schedule, head.createTime), { until: now, ...fate });
+  } catch (error) {
+    // An expression that cannot be read has no slots, and must not keep anyone from correcting it.
+    if (!isRefusal(error)) throw error;
+    subject.edit().cursor = now;
+  }
+}
+
+function* change(subject: ScheduleSubject, schedule: Schedule): Deciding {
+  const before = subject.head.schedule;
+  const isResumed = before.paused && !schedule.paused;
+  const isRetimed = differ(before, schedule, TIMING_FIELDS);
+  if (isResumed || isRetimed) closeThePast(subject);
+  const head = Object.assign(subject.edit(), { schedule, updateTime: subject.now });
+  if (isResumed) Object.assign(head, { failures: 0, isHeld: undefined });
+
+  if (schedule.paused) {
+    head.wakeAt = undefined;
+    yield* dropQueued(subject, "SKIPPED", WAS_PAUSED);
+    return;
+  }
+  if (
+    isResumed ||
+    isRetimed ||
+    head.problem ||
+    differ(before, schedule, ["jitterSeconds", "startingDeadlineSeconds"])
+  ) {
+    arm(subject, timingOf(schedule, head.createTime));
+  }
+  yield* drain(subject);
+}
+
+export interface Saving {
+  owner: Owner;
+  body: JsonObject;
+  /** It comes from files, which hold the whole definition but know nothing of an operator's pause. */
+  isApplied?: boolean;
+}
+
+export function* save(subject: ScheduleSubject, { owner, body, isApplied }: Saving): Deciding<Difference> {
+  const { now, options, step } = subject;
+  const before = subject.exists ? subject.head.schedule : undefined;
+  const keepsPause = isApplied && before && subject.head.isHeld && body.paused == null;
+  const given = keepsPause ? { ...body, paused: true, pausedReason: before.pausedReason ?? null } : body;
+  const after = readSchedule(given, isApplied ? undefined : before, options, now);
+  const fields = Object.keys({ ...before, ...after }) as (keyof Schedule)[];
+  if (before && !differ(before, after, fields)) return { before, after: before };
+
+  yield* allowedDays(owner.namespace, after, step);
+  const { workflowDef } = after.startWorkflowRequest;
+  try {
+    if (workflowDef) yield* need(({ definitions }) => definitions.inlinePlan(owner.namespace, workflowDef));
+  } catch (error) {
+    throw within("startWorkflowRequest", error);
+  }
+
+  if (before) yield* change(subject, after);
+  else {
+    const counts = { queued: 0, failures: 0, records: 0, backfills: [] };
+    subject.create({ ...owner, schedule: after, createTime: now, updateTime: now, cursor: now, ...counts });
+    arm(subject, timingOf(after, now));
+  }
+  return { before, after };
+}
+
+export function* pause(subject: ScheduleSubject, { reason }: { reason?: string }): Deciding {
+  const { schedule } = subject.head;
+  if (!schedule.paused) subject.edit().isHeld = true;
+  yield* change(subject, { ...schedule, paused: true, pausedReason: reason });
+}
+
+export function* resume(subject: ScheduleSubject): Deciding {
+  const { schedule } = subject.head;
+  // Conductor's clients expect a 404 here.
+  if (!schedule.paused) throw new DownbeatError("NOT_FOUND", `Schedule '${schedule.name}' is not paused`);
+  yield* change(subject, { ...schedule, paused: false, pausedReason: undefined });
+}
+
+export function* pauseIfFailing(subject: ScheduleSubject): Deciding {
+  if (!subject.exists) return;
+  const { schedule, failures } = subject.head;
+  if (schedule.paused || failures < (schedule.pauseAfterFailures ?? Infinity)) return;
+  yield* pause(subject, {
+    reason: `Paused by itself after ${failures} failed ${failures === 1 ? "run" : "runs in a row"}`,
+  });
+}

@@ -1,0 +1,78 @@
+/** What a schedule does when its timer is due: it accounts for the slots up to now, and starts at most one of them. */
+import type { Deciding } from "../../engine/needs.ts";
+import { isRefusal } from "../../model/errors.ts";
+import { newSlot, passOver } from "./history.ts";
+import { offer, tooLate } from "./overlap.ts";
+import type { ScheduleSubject } from "./subject.ts";
+import { type Timing, allowedDays, timingOf } from "./timing.ts";
+
+const CATCHUP_PER_SECOND = 20;
+const AFTER_PROBLEM_MS = 60_000;
+/** A slot at the very end of its window starts a moment after it. */
+const WINDOW_GRACE_MS = 2000;
+
+/** Jitter never carries a slot into the next one, nor past its deadline. */
+function jitterMs({ head: { schedule }, options, step }: ScheduleSubject, timing: Timing, slot: number): number {
+  const wanted = schedule.jitterSeconds === undefined ? options.jitterMs : schedule.jitterSeconds * 1000;
+  if (wanted === 0) return 0;
+  const room = Math.min((timing.next(slot) ?? Infinity) - slot, (schedule.startingDeadlineSeconds ?? Infinity) * 1000);
+  return Math.floor(step.random() * Math.min(wanted, room * 0.9));
+}
+
+/** Sets the timer for the first slot after the cursor. */
+export function arm(subject: ScheduleSubject, timing: Timing): void {
+  const head = subject.edit();
+  const { paused, catchupPerSecond = CATCHUP_PER_SECOND } = head.schedule;
+  const slot = paused ? undefined : timing.next(head.cursor);
+  head.problem = undefined;
+  if (slot === undefined) head.wakeAt = undefined;
+  else if (slot <= subject.now) head.wakeAt = subject.now + Math.ceil(1000 / catchupPerSecond);
+  else head.wakeAt = slot + jitterMs(subject, timing, slot);
+}
+
+function passMissed(subject: ScheduleSubject, timing: Timing, allowed: Timing): void {
+  const { head, now } = subject;
+  const { runCatchupScheduleInstances: catchesUp, startingDeadlineSeconds: seconds, scheduleEndTime } = head.schedule;
+  const miss = (until: number, reason: string): void => {
+    if ((allowed.next(head.cursor) ?? Infinity) <= until)
+      passOver(subject, timing, { until, outcome: "MISSED", reason });
+  };
+  if (!catchesUp && scheduleEndTime && now > Math.max(scheduleEndTime, head.wakeAt ?? 0) + WINDOW_GRACE_MS) {
+    miss(now, "No server fired it before the schedule's end time");
+  }
+  // One outage makes one record, so whichever rule reaches further speaks for both.
+  const hasLater = !catchesUp && (allowed.next(allowed.next(head.cursor) ?? now) ?? Infinity) <= now;
+  const beforeLatest = hasLater ? (allowed.previous(now + 1) ?? 0) - 1 : 0;
+  const pastDeadline = seconds ? now - seconds * 1000 - 1 : 0;
+  if (seconds && pastDeadline > beforeLatest) miss(pastDeadline, tooLate(seconds));
+  else if (hasLater) miss(beforeLatest, "No server fired it in time, and without catch-up only the latest slot runs");
+}
+
+function* fire(subject: ScheduleSubject): Deciding {
+  const { head, now } = subject;
+  const timing = timingOf(head.schedule, head.createTime);
+  const allowed = timing.on(yield* allowedDays(head.namespace, head.schedule));
+  passMissed(subject, timing, allowed);
+
+  const slot = allowed.next(head.cursor) ?? Infinity;
+  if (allowed !== timing) {
+    const reason = "The schedule's calendars leave that day out";
+    const passing = { until: Math.min(now, slot - 1), outcome: "SKIPPED", reason, extending: head.daysOff } as const;
+    subject.edit().daysOff = passOver(subject, timing, passing);
+  }
+  if (slot <= now) {
+    Object.assign(subject.edit(), { cursor: slot, daysOff: undefined });
+    yield* offer(subject, newSlot(subject, timing, slot, "SCHEDULE"));
+  }
+  arm(subject, timing);
+}
+
+export function* wake(subject: ScheduleSubject): Deciding {
+  if (!subject.exists || (subject.head.wakeAt ?? Infinity) > subject.now) return;
+  try {
+    yield* fire(subject);
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    Object.assign(subject.edit(), { problem: error.message, wakeAt: subject.now + AFTER_PROBLEM_MS });
+  }
+}

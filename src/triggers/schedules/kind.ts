@@ -1,0 +1,75 @@
+/** Every event that a schedule takes. */
+import type { RunEnded } from "../../engine/ending.ts";
+import type { Deciding } from "../../engine/needs.ts";
+import type { SubjectKind } from "../../engine/subject.ts";
+import { notFound } from "../../model/errors.ts";
+import type { JsonObject } from "../../model/json.ts";
+import type { SlotRecord } from "../../model/schedule.ts";
+import { backfillRunEnded, cancelBackfill, startBackfill } from "./backfills.ts";
+import { pause, pauseIfFailing, resume, save } from "./editing.ts";
+import { wake } from "./firing.ts";
+import { newSlot } from "./history.ts";
+import { drain, offer } from "./overlap.ts";
+import { ScheduleSubject, type SchedulerOptions } from "./subject.ts";
+import { timingOf } from "./timing.ts";
+
+type Handle<Data, Reply> = (subject: ScheduleSubject, data: Data) => Deciding<Reply>;
+
+function onExisting<Data, Reply>(handle: Handle<Data, Reply>): Handle<Data, Reply> {
+  return (subject, data) => {
+    if (!subject.exists) throw notFound("Schedule", subject.name);
+    return handle(subject, data);
+  };
+}
+
+function* runNow(subject: ScheduleSubject, { input }: { input?: JsonObject }): Deciding<SlotRecord> {
+  const { schedule, createTime } = subject.head;
+  const request = schedule.startWorkflowRequest;
+  const slot = newSlot(subject, timingOf(schedule, createTime), subject.now, "MANUAL");
+  return yield* offer(subject, {
+    ...slot,
+    startWorkflowRequest: { ...request, input: { ...request.input, ...input } },
+  });
+}
+
+function* runEnded(subject: ScheduleSubject, ended: RunEnded): Deciding {
+  if (!subject.exists) return;
+  if (ended.backfillId) return yield* backfillRunEnded(subject, ended);
+  const head = subject.edit();
+  // A run that someone stopped says nothing of the workflow's health.
+  if (ended.status === "COMPLETED") head.failures = 0;
+  else if (ended.status && ended.status !== "TERMINATED" && head.schedule.pauseAfterFailures) head.failures++;
+  yield* pauseIfFailing(subject);
+  yield* drain(subject);
+}
+
+function* remove(subject: ScheduleSubject): Deciding {
+  if (subject.exists) subject.remove();
+}
+
+const events = {
+  save,
+  remove,
+  pause: onExisting(pause),
+  resume: onExisting(resume),
+  runNow: onExisting(runNow),
+  startBackfill: onExisting(startBackfill),
+  cancelBackfill: onExisting(cancelBackfill),
+  wake,
+  runEnded,
+};
+
+export type ScheduleKind = SubjectKind<ScheduleSubject, typeof events> & { options: SchedulerOptions };
+
+export function scheduleKind(options: SchedulerOptions): ScheduleKind {
+  return {
+    table: "schedules",
+    options,
+    *open(id, stored) {
+      return new ScheduleSubject(id, stored, options);
+    },
+    events,
+    repeatable: new Set<keyof typeof events>(["save", "remove", "pause"]),
+    settle: pauseIfFailing,
+  };
+}

@@ -1,0 +1,42 @@
+/** Starting a slot's run. What it is told of its date depends on the slot alone, never on when it starts. */
+import { formatDate } from "../../calendar/date-format.ts";
+import type { Deciding } from "../../engine/needs.ts";
+import type { ScheduleLink } from "../../engine/run-head.ts";
+import { tryToStart } from "../../engine/starting.ts";
+import type { JsonObject } from "../../model/json.ts";
+import type { SlotRecord } from "../../model/schedule.ts";
+import { type Slot, record } from "./history.ts";
+import type { ScheduleSubject } from "./subject.ts";
+import { allowedDays, timelessTimingOf } from "./timing.ts";
+
+const ISO_8601 = "yyyy-MM-dd'T'HH:mm:ssXXX";
+
+function* injectedInput({ head, now }: ScheduleSubject, slot: Slot): Deciding<JsonObject> {
+  const { schedule } = head;
+  const { scheduledTime, zoneId } = slot;
+  const timing = timelessTimingOf(schedule, head.createTime);
+  const previous = timing.on(yield* allowedDays(head.namespace, schedule)).previous(scheduledTime);
+  const dates = Object.entries(schedule.dateInputs ?? {}).map(
+    ([key, { format, offset }]) => [key, formatDate(scheduledTime, zoneId, format, offset)] as const,
+  );
+  return {
+    ...Object.fromEntries(dates),
+    _startedByScheduler: schedule.name,
+    _scheduledTime: scheduledTime,
+    _executedTime: now,
+    _executionId: slot.executionId,
+    _schedulerCron: `${timing.entryAt(scheduledTime).text} ${zoneId}`,
+    _scheduledDate: formatDate(scheduledTime, zoneId, "yyyy-MM-dd"),
+    _periodStart: formatDate(previous ?? scheduledTime, zoneId, ISO_8601),
+    _periodEnd: formatDate(scheduledTime, zoneId, ISO_8601),
+  };
+}
+
+/** A start that is refused is recorded, and not tried again. */
+export function* startSlot(subject: ScheduleSubject, slot: Slot, link?: ScheduleLink): Deciding<SlotRecord> {
+  const { head, step } = subject;
+  const given = slot.startWorkflowRequest ?? head.schedule.startWorkflowRequest;
+  const request = { ...given, input: { ...given.input, ...(yield* injectedInput(subject, slot)) } };
+  const { workflowId, reason } = yield* tryToStart(step, { owner: head, request, schedule: link });
+  return record(subject, { ...slot, executionTime: step.now, workflowId }, workflowId ? "STARTED" : "FAILED", reason);
+}

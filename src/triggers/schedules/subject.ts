@@ -1,0 +1,64 @@
+import type { StoredHead } from "../../engine/changes.ts";
+import { Subject, namesIn, subjectId } from "../../engine/subject.ts";
+import type { Owner } from "../../model/owner.ts";
+import type { Backfill, Schedule, SlotRecord } from "../../model/schedule.ts";
+
+/** What the server's settings say of all schedules. */
+export interface SchedulerOptions {
+  defaultZone: string;
+  requireZone: boolean;
+  /** For schedules that set no jitter of their own. */
+  jitterMs: number;
+  /** A schedule's history is cut to `kept` records when it passes `threshold`. */
+  history?: { kept: number; threshold: number };
+}
+
+export interface ScheduleHead extends Owner {
+  schedule: Schedule;
+  createTime: number;
+  updateTime: number;
+  /** Every slot up to this time is accounted for. It moves in the commit that starts a slot's run. */
+  cursor: number;
+  wakeAt?: number;
+  /** Why it cannot fire. */
+  problem?: string;
+  /** It was paused by a call or by its failures, not by its definition. */
+  isHeld?: true;
+  lastRunId?: string;
+  /** Under REPLACE: the record of the last run, to be marked if it is replaced. */
+  replaceable?: SlotRecord;
+  /** The record that the next slot extends, if that too falls on a day off. */
+  daysOff?: SlotRecord;
+  /** How many slots wait for the last run to end. */
+  queued: number;
+  failures: number;
+  records: number;
+  /** Newest first. */
+  backfills: Backfill[];
+}
+
+export const scheduleId = (namespace: string, name: string): string => subjectId("schedule", namespace, name);
+
+export class ScheduleSubject extends Subject<ScheduleHead> {
+  override readonly table = "schedules";
+  readonly options: SchedulerOptions;
+
+  constructor(id: string, stored: StoredHead | undefined, options: SchedulerOptions) {
+    super(id, stored);
+    this.options = options;
+  }
+
+  /** Also of one that does not exist. */
+  get name(): string {
+    return namesIn(this.id)[0] ?? "";
+  }
+
+  /** Its slots are far apart, and reading it again costs one row. */
+  override get isActive(): boolean {
+    return false;
+  }
+
+  protected override deadline({ wakeAt }: ScheduleHead): number | undefined {
+    return wakeAt;
+  }
+}

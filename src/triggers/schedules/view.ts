@@ -1,0 +1,120 @@
+/** A schedule as clients see it, and the preview of one that is not saved. */
+import { instantOf, localDate, zoneOf } from "../../calendar/zone.ts";
+import { type Deciding, need } from "../../engine/needs.ts";
+import { isRefusal } from "../../model/errors.ts";
+import type { Preview, PreviewRequest, Schedule, ScheduleView } from "../../model/schedule.ts";
+import type { Language } from "../../model/timing.ts";
+import type { ScheduleHead } from "./subject.ts";
+import { type Timing, type When, allowedDays, calendarsOf, timelessTimingOf, timingOf } from "./timing.ts";
+
+const OVERDUE_MS = 30_000;
+const MAKE_UP_DAYS_CHECKED = 20;
+
+function inWords({ entries }: Timing, language: Language): string {
+  const words = entries.map(
+    ({ timetable }) => timetable.describe(language) + (entries.length > 1 ? ` (${timetable.zoneId})` : ""),
+  );
+  return words.join(language === "zh" ? "；" : "; ");
+}
+
+/** A calendar only takes slots away, which surprises whoever pairs MON-FRI with make-up working days. */
+function* makeUpDayWarnings(namespace: string, when: When, now: number): Deciding<string[]> {
+  const warnings: string[] = [];
+  for (const { name, workingDays } of yield* calendarsOf(namespace, when, "excludeCalendars")) {
+    const timing = timelessTimingOf(when, now);
+    const { zoneId } = timing.entryAt(now).timetable;
+    const firesOn = (date: string): boolean => {
+      const slot = timing.next(instantOf(Date.parse(date), zoneOf(zoneId)) - 1);
+      return slot !== undefined && localDate(slot, zoneId) === date;
+    };
+    const dates = workingDays.slice(-MAKE_UP_DAYS_CHECKED);
+    if (dates.length === 0 || dates.some(firesOn)) continue;
+    warnings.push(
+      `It has no slot on the make-up working days of '${name}'. To run on them, fire every day and let the calendar leave out the weekends.`,
+    );
+  }
+  return warnings;
+}
+
+function* timingWarnings(namespace: string, when: When, timing: Timing, now: number): Deciding<string[]> {
+  return [
+    ...timing.entries.flatMap(({ timetable }) => timetable.warnings),
+    ...(yield* makeUpDayWarnings(namespace, when, now)),
+  ];
+}
+
+function* requestWarnings(
+  namespace: string,
+  { startWorkflowRequest, cronSchedules, zoneId }: Schedule,
+): Deciding<string[]> {
+  const { name, version, workflowDef, idempotencyKey, idempotencyStrategy } = startWorkflowRequest;
+  const exists =
+    workflowDef ??
+    (yield* need(({ definitions }) => definitions.find(namespace, "workflow", name, version || undefined)));
+  const warnings = [
+    !exists &&
+      `There is no workflow '${name}'${version ? ` of version ${version}` : ""}, so its slots fail until it is saved.`,
+    idempotencyKey &&
+      idempotencyStrategy !== "FAIL_ON_RUNNING" &&
+      "All its slots have one idempotency key, so only the first starts a run.",
+    zoneId !== "UTC" &&
+      cronSchedules.length > 0 &&
+      cronSchedules.every((entry) => entry.zoneId !== zoneId) &&
+      `zoneId (${zoneId}) does not apply to cronSchedules; each entry has a zone of its own.`,
+  ];
+  return warnings.filter((warning): warning is string => Boolean(warning));
+}
+
+export function* viewSchedule(head: ScheduleHead, now: number, language: Language): Deciding<ScheduleView> {
+  const { namespace, schedule, createTime } = head;
+  const view: ScheduleView = {
+    ...schedule,
+    zoneId: schedule.zoneId ?? "UTC",
+    createTime,
+    updatedTime: head.updateTime,
+    createdBy: "",
+    updatedBy: "",
+    warnings: [],
+    problem: head.problem,
+    overdue: (head.wakeAt ?? Infinity) < now - OVERDUE_MS,
+    queuedSlots: head.queued,
+    failuresInARow: head.failures,
+  };
+  try {
+    const timing = timingOf(schedule, createTime);
+    const { syntax, zoneId, namesZone } = timing.entryAt(0).timetable;
+    const next = timing.on(yield* allowedDays(namespace, schedule)).next(head.cursor);
+    return {
+      ...view,
+      zoneId: namesZone ? zoneId : view.zoneId,
+      nextRunTime: schedule.paused ? undefined : next,
+      syntaxInForce: syntax,
+      inWords: inWords(timing, language),
+      warnings: [
+        ...(yield* timingWarnings(namespace, schedule, timing, now)),
+        ...(yield* requestWarnings(namespace, schedule)),
+      ],
+    };
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    return { ...view, problem: error.message };
+  }
+}
+
+export function* preview(
+  namespace: string,
+  request: PreviewRequest & When,
+  now: number,
+  language: Language,
+): Deciding<Preview> {
+  const { after = now, count } = request;
+  const timing = timingOf(request, after);
+  const { syntax, zoneId } = timing.entryAt(0).timetable;
+  return {
+    next: timing.on(yield* allowedDays(namespace, request)).list(after, count),
+    description: inWords(timing, request.language ?? language),
+    zoneId,
+    syntax,
+    warnings: yield* timingWarnings(namespace, request, timing, now),
+  };
+}
