@@ -138,7 +138,7 @@ export function layOut(root: Branch, { markOf, isFolded, branchLimit, isRun }: L
     let edge = 0;
     const axes = columns.map(({ left, right }) => (edge += left + right + GUTTER) - right - GUTTER);
     const middle = ((axes[0] ?? 0) + (axes.at(-1) ?? 0)) / 2;
-    const top = NODE.height + ELBOW + CORNER + (isSwitch(step) ? CASE_HEIGHT : -CORNER);
+    const top = NODE.height + ELBOW + CORNER + (isSwitch(step) ? CASE_HEIGHT : 0);
     const height = top + columns.reduce((most, column) => Math.max(most, column.height), 0) + CORNER;
     const chosenCase = markOf(step)?.chosenCase;
     const chosen = step.branches.find((branch) => branch.case === chosenCase) ?? step.branches.at(-1);
@@ -153,7 +153,7 @@ export function layOut(root: Branch, { markOf, isFolded, branchLimit, isRun }: L
           const at = x + (axes[index] ?? 0) - middle;
           const isTaken =
             hasForked && branch !== undefined && (isFork(step) || (chosenCase !== undefined && branch === chosen));
-          draw(bend({ x, y: y + NODE.height }, y + NODE.height + ELBOW, { x: at, y: y + top + CORNER }), isTaken);
+          draw(bend({ x, y: y + NODE.height }, y + NODE.height + ELBOW, { x: at, y: y + top }), isTaken);
           if (branch && isSwitch(step))
             shapes.push({ kind: "case", x: at, y: y + top - CASE_HEIGHT + 4, branch, isTaken });
           const flows = column.place(at, y + top, isTaken);

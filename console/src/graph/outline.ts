@@ -32,7 +32,7 @@ export const listIn = (value: unknown): unknown[] => (Array.isArray(value) ? val
 export const objectIn = (value: unknown): JsonObject => (isJsonObject(value) ? value : {});
 
 export const isSwitch = ({ type }: Pick<Step, "type">): boolean => type === "SWITCH" || type === "DECISION";
-export const isFork = ({ type }: Step): boolean => type === "FORK_JOIN" || type === "FORK_JOIN_DYNAMIC";
+export const isFork = ({ type }: Pick<Step, "type">): boolean => type === "FORK_JOIN" || type === "FORK_JOIN_DYNAMIC";
 
 function branchesOf({ task, path, type, ref }: Omit<Step, "branches">, spawned?: Spawned): Branch[] {
   const branch = (tasks: unknown, ...keys: Path): Branch => outline(tasks, spawned, [...path, ...keys]);

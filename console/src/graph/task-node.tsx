@@ -45,7 +45,6 @@ export function TaskNode({ shape: { x, y, step, mark, isFolded }, draggable, onS
         tabIndex={selected ? 0 : -1}
         draggable={draggable}
         aria-pressed={Boolean(selected)}
-        aria-label={[step.ref, typeName(step.type, t), sign?.text, note].filter(Boolean).join(", ")}
         title={[step.ref, ...problems, ...warnings].join("\n")}
         onClick={onSelect}
       >
@@ -54,6 +53,7 @@ export function TaskNode({ shape: { x, y, step, mark, isFolded }, draggable, onS
           <strong className="clip">{step.ref || "?"}</strong>
           <small className="clip">{detail}</small>
         </span>
+        {sign && <span className="unseen">{sign.text}</span>}
         {sign && <sign.icon className={status === "IN_PROGRESS" ? "graph-sign spin" : "graph-sign"} />}
       </button>
       {step.branches.length > 0 && (

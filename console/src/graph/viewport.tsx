@@ -8,7 +8,7 @@ import { followArrowKey } from "./arrow-keys.ts";
 import { type Layout, NODE } from "./layout.ts";
 
 const MARGIN = 28;
-const ZOOM = { least: 0.2, leastAtFirst: 0.72, most: 1.6, step: 1.25 };
+const ZOOM = { least: 0.2, leastAtFirst: 0.72, readable: 0.88, most: 1.6, step: 1.25 };
 /** Only what lies within this many pixels of the view is rendered. */
 const BAND = 2000;
 
@@ -28,8 +28,8 @@ export function Viewport({ layout: { left, right, height }, reveal, children }: 
   const [band, setBand] = useState(0);
   const scale = zoom ?? 1;
   const size = { width: left + right + 2 * MARGIN, height: height + 2 * MARGIN };
-  const fitting = (view: HTMLElement): number =>
-    Math.min(1, (view.offsetWidth - 12) / size.width, (view.offsetHeight - 2) / size.height);
+  const fittingWidth = (view: HTMLElement): number => (view.offsetWidth - 12) / size.width;
+  const fitting = (view: HTMLElement): number => Math.min(1, fittingWidth(view), (view.offsetHeight - 2) / size.height);
 
   /** Keeps the point under the pointer, or else the middle of the view, where it is. */
   function zoomTo(wanted: number, pointer?: { x: number; y: number }): void {
@@ -63,7 +63,11 @@ export function Viewport({ layout: { left, right, height }, reveal, children }: 
   const frame = useEffectEvent(() => {
     const view = scroller.current;
     if (!view) return;
-    if (zoom === undefined) return setZoom(Math.max(ZOOM.leastAtFirst, fitting(view)));
+    if (zoom === undefined) {
+      // A graph that has to be scrolled anyway is shown at a size that is easy to read.
+      const forScrolling = Math.max(ZOOM.leastAtFirst, Math.min(ZOOM.readable, fittingWidth(view)));
+      return setZoom(fitting(view) >= ZOOM.leastAtFirst ? fitting(view) : forScrolling);
+    }
     const x = (MARGIN + left + (reveal?.x ?? 0)) * zoom;
     if (Math.abs(x - view.scrollLeft - view.clientWidth / 2) > (view.clientWidth - NODE.width * zoom) / 2)
       view.scrollLeft = x - view.clientWidth / 2;

@@ -15,7 +15,7 @@ import {
   Zap,
 } from "lucide-react";
 import type { ReactNode } from "react";
-import { NavLink } from "react-router";
+import { Link, useLocation } from "react-router";
 import { Segmented } from "../ui/segmented.tsx";
 import { shellWords } from "../words/shell.ts";
 import logo from "./logo.svg";
@@ -52,6 +52,9 @@ const SECTIONS: { heading?: Word; links: [to: string, word: Word, icon: LucideIc
 
 export function Sidebar({ isRail }: { isRail: boolean }): ReactNode {
   const t = useWords(shellWords);
+  const { pathname } = useLocation();
+  // The form for a new thing, at /new-thing, belongs to /things.
+  const section = pathname.replace(/^\/new-(.*)/, "/$1s").split("/")[1];
   const label = (text: string): ReactNode => <span className={isRail ? "unseen" : "clip"}>{text}</span>;
   return (
     <header className={isRail ? "sidebar rail" : "sidebar"}>
@@ -64,10 +67,16 @@ export function Sidebar({ isRail }: { isRail: boolean }): ReactNode {
           <div key={heading ?? ""}>
             {heading && !isRail && <div className="nav-heading">{t[heading]}</div>}
             {links.map(([to, word, Icon]) => (
-              <NavLink key={to} to={to} className="nav-link" title={isRail ? t[word] : undefined}>
+              <Link
+                key={to}
+                to={to}
+                aria-current={to === `/${section}` ? "page" : undefined}
+                className="nav-link"
+                title={isRail ? t[word] : undefined}
+              >
                 <Icon />
                 {label(t[word])}
-              </NavLink>
+              </Link>
             ))}
           </div>
         ))}

@@ -15,6 +15,8 @@ export interface CodeEditorProps {
   fill?: boolean;
   /** The page has an undo of its own, which covers this text. */
   sharesUndo?: boolean;
+  /** Takes the focus when it appears, with the cursor in its first empty string. */
+  takesFocus?: boolean;
   /** An offset in the text to scroll to. */
   reveal?: number;
 }
@@ -50,7 +52,15 @@ function changeBetween(before: string, after: string): ChangeSpec {
   return { from, to: before.length - tail, insert: after.slice(from, after.length - tail) };
 }
 
-export default function CodeMirror({ label, text, onChange, fill, sharesUndo, reveal }: CodeEditorProps): ReactNode {
+export default function CodeMirror({
+  label,
+  text,
+  onChange,
+  fill,
+  sharesUndo,
+  takesFocus,
+  reveal,
+}: CodeEditorProps): ReactNode {
   const host = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
   const onEdit = useEffectEvent(onChange);
@@ -79,6 +89,12 @@ export default function CodeMirror({ label, text, onChange, fill, sharesUndo, re
     view.current = editor;
     return () => editor.destroy();
   }, [label, fill, sharesUndo]);
+
+  useEffect(() => {
+    if (!takesFocus) return;
+    view.current?.dispatch({ selection: { anchor: currentText().indexOf('""') + 1 } });
+    view.current?.focus();
+  }, [takesFocus]);
 
   useLayoutEffect(() => {
     const shown = view.current?.state.doc.toString() ?? text;

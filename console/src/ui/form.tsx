@@ -41,14 +41,15 @@ interface ControlProps {
 interface FieldProps extends Labelled {
   /** The control shows text that is not its value, so the form must not be sent. */
   unreadable?: boolean;
+  hidesLabel?: boolean;
   children: (control: ControlProps) => ReactNode;
 }
 
-export function Field({ label, hint, problem, unreadable, children }: FieldProps): ReactNode {
+export function Field({ label, hint, problem, unreadable, hidesLabel, children }: FieldProps): ReactNode {
   const id = useId();
   return (
     <div className="field" data-unreadable={unreadable || undefined}>
-      <label className="field-label" htmlFor={id}>
+      <label className={hidesLabel ? "unseen" : "field-label"} htmlFor={id}>
         {label}
       </label>
       {children({ id, "aria-describedby": `${id}-note`, "aria-invalid": Boolean(problem) })}

@@ -30,10 +30,10 @@ interface JsonFieldProps extends Labelled {
   value: JsonObject;
   /** Called only with a valid object. While the text is not one, the field says so and its `Form` is not sent. */
   onChange: (value: JsonObject) => void;
-  sharesUndo?: boolean;
+  takesFocus?: boolean;
 }
 
-export function JsonField({ value, onChange, sharesUndo, problem, ...field }: JsonFieldProps): ReactNode {
+export function JsonField({ value, onChange, takesFocus, problem, ...field }: JsonFieldProps): ReactNode {
   const t = useWords(uiWords);
   const printed = stringifyJson(value, 2);
   // What was typed stays as it was typed, for as long as the value is the one that it led to.
@@ -49,7 +49,7 @@ export function JsonField({ value, onChange, sharesUndo, problem, ...field }: Js
 
   return (
     <Field {...field} problem={draft?.flaw ?? problem} unreadable={Boolean(draft?.flaw)}>
-      {() => <JsonEditor label={field.label} text={draft?.text ?? printed} onChange={onType} sharesUndo={sharesUndo} />}
+      {() => <JsonEditor label={field.label} text={draft?.text ?? printed} onChange={onType} takesFocus={takesFocus} />}
     </Field>
   );
 }

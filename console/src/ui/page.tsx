@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect } from "react";
 import { Link } from "react-router";
 
-interface PageProps {
+export interface PageProps {
   title: string;
   /** The list that this page belongs to. */
   parent?: { to: string; label: string };

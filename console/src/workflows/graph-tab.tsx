@@ -35,14 +35,24 @@ const NOT_SETTINGS = [
   "loopOver",
 ];
 
-function TaskCard({ step, onClose }: { step: Step; onClose: () => void }): ReactNode {
+function TaskCard({ workflow, step, onClose }: { workflow: WorkflowDef; step: Step; onClose: () => void }): ReactNode {
   const t = useWords(workflowWords);
   const ui = useWords(uiWords);
   const types = useWords(graphWords);
   const settings = Object.entries(objectIn(conciseTask(step.task))).filter(([key]) => !NOT_SETTINGS.includes(key));
   const child = textIn(objectIn(step.task.subWorkflowParam).name);
   return (
-    <Card title={step.ref} actions={<IconButton small icon={X} label={ui.close} onClick={onClose} />}>
+    <Card
+      title={step.ref}
+      actions={
+        <>
+          <Link to={`${paths.editWorkflow(workflow.name, workflow.version)}&task=${encodeURIComponent(step.ref)}`}>
+            {t.editTask}
+          </Link>
+          <IconButton small icon={X} label={ui.close} onClick={onClose} />
+        </>
+      }
+    >
       <Facts
         facts={[
           [t.type, typeName(step.type, types)],
@@ -124,7 +134,7 @@ export function GraphTab({ workflow }: { workflow: WorkflowDef }): ReactNode {
       </Card>
       <div className="stack scrolls">
         {step ? (
-          <TaskCard step={step} onClose={() => select("")} />
+          <TaskCard workflow={workflow} step={step} onClose={() => select("")} />
         ) : (
           <>
             <About workflow={workflow} />

@@ -1,8 +1,6 @@
-import { useQuery } from "@tanstack/react-query";
 import { Pencil, Play, Plus, Workflow } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link } from "react-router";
-import { api } from "../api.ts";
 import { everyStep, outline } from "../graph/outline.ts";
 import { paths } from "../paths.ts";
 import type { WorkflowDef } from "../sdk.ts";
@@ -16,12 +14,13 @@ import type { Column } from "../ui/table.tsx";
 import { Time } from "../ui/time.tsx";
 import { uiWords } from "../words/ui.ts";
 import { workflowWords } from "../words/workflows.ts";
+import { useWorkflows } from "./queries.ts";
 import { StartDialog } from "./start-dialog.tsx";
 
 export function Component(): ReactNode {
   const t = useWords(workflowWords);
   const ui = useWords(uiWords);
-  const query = useQuery({ queryKey: ["workflows"], queryFn: () => api().workflows.list() });
+  const query = useWorkflows();
   const [starting, setStarting] = useState<WorkflowDef>();
 
   const create = (

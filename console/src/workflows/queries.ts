@@ -1,6 +1,6 @@
 import { type UseQueryResult, useQuery } from "@tanstack/react-query";
 import { api } from "../api.ts";
-import type { WorkflowDef, WorkflowVersion } from "../sdk.ts";
+import type { TaskDef, WorkflowDef, WorkflowVersion } from "../sdk.ts";
 
 /** The latest version, unless one is named. */
 export function useWorkflow(name: string, version?: number): UseQueryResult<WorkflowDef> {
@@ -14,4 +14,13 @@ export function useVersions(name: string): UseQueryResult<WorkflowVersion[]> {
 
 export function useWorkflowNames(): string[] {
   return useQuery({ queryKey: ["workflow-names"], queryFn: () => api().workflows.names() }).data ?? [];
+}
+
+/** The latest version of each. */
+export function useWorkflows(): UseQueryResult<WorkflowDef[]> {
+  return useQuery({ queryKey: ["workflows"], queryFn: () => api().workflows.list() });
+}
+
+export function useTaskDefs(): UseQueryResult<TaskDef[]> {
+  return useQuery({ queryKey: ["task-definitions"], queryFn: () => api().taskDefs.list() });
 }

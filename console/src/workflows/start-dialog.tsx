@@ -38,7 +38,7 @@ export function StartDialog({ workflow, onClose }: { workflow: WorkflowDef; onCl
       onSubmit={start.run}
       onClose={onClose}
     >
-      <JsonField label={t.input} value={input} onChange={setInput} />
+      <JsonField takesFocus label={t.input} value={input} onChange={setInput} />
       <Disclosure label={moreOptions}>
         <TextField
           label={t.correlationId}

@@ -1,0 +1,53 @@
+/** What a task of each type starts as. */
+import type { TaskType } from "../graph/task-types.tsx";
+import type { JsonObject, TaskDef } from "../sdk.ts";
+import type { editorWords } from "../words/editor.ts";
+
+export const PALETTE: Record<keyof typeof editorWords.en.groups, TaskType[]> = {
+  work: ["SIMPLE", "HTTP", "SUB_WORKFLOW", "START_WORKFLOW", "DYNAMIC"],
+  flow: ["SWITCH", "FORK_JOIN", "FORK_JOIN_DYNAMIC", "DO_WHILE", "JOIN", "EXCLUSIVE_JOIN", "TERMINATE", "NOOP"],
+  data: ["INLINE", "JSON_JQ_TRANSFORM", "SET_VARIABLE"],
+  waiting: ["WAIT", "HUMAN", "EVENT"],
+};
+
+/** Switch and Script have replaced these, so only a search offers them. */
+export const OLDER_TYPES: TaskType[] = ["DECISION", "LAMBDA"];
+
+const STARTS: Record<TaskType, [name: string, fields?: JsonObject]> = {
+  SIMPLE: ["task"],
+  HTTP: ["http", { inputParameters: { method: "GET" } }],
+  SUB_WORKFLOW: ["sub_workflow"],
+  START_WORKFLOW: ["start_workflow"],
+  DYNAMIC: ["dynamic", { dynamicTaskNameParam: "taskName", inputParameters: { taskName: "" } }],
+  SWITCH: [
+    "switch",
+    { evaluatorType: "value-param", expression: "value", inputParameters: { value: "" }, decisionCases: { yes: [] } },
+  ],
+  DECISION: ["decision", { caseValueParam: "value", inputParameters: { value: "" }, decisionCases: { yes: [] } }],
+  FORK_JOIN: ["fork", { forkTasks: [[], []] }],
+  FORK_JOIN_DYNAMIC: ["for_each"],
+  DO_WHILE: ["loop", { loopOver: [] }],
+  JOIN: ["join"],
+  EXCLUSIVE_JOIN: ["exclusive_join"],
+  TERMINATE: ["terminate", { inputParameters: { terminationStatus: "COMPLETED" } }],
+  NOOP: ["noop"],
+  INLINE: ["script", { inputParameters: { evaluatorType: "javascript", expression: "$.value", value: "" } }],
+  LAMBDA: ["lambda", { inputParameters: { scriptExpression: "return $.value;", value: "" } }],
+  JSON_JQ_TRANSFORM: ["transform", { inputParameters: { queryExpression: ".value", value: "" } }],
+  SET_VARIABLE: ["set_variables"],
+  WAIT: ["wait", { inputParameters: { duration: "10s" } }],
+  HUMAN: ["approval"],
+  EVENT: ["publish", { sink: "conductor" }],
+};
+
+/** A fork comes with its join. */
+export function newTasks(type: TaskType): JsonObject[] {
+  const [name, fields] = STARTS[type];
+  const task = { name, taskReferenceName: name, type, ...fields };
+  return type.startsWith("FORK") ? [task, ...newTasks("JOIN")] : [task];
+}
+
+export function taskFor({ name, inputKeys }: TaskDef): JsonObject {
+  const inputParameters = Object.fromEntries(inputKeys.map((key) => [key, ""]));
+  return { name, taskReferenceName: name.replaceAll(/[^\p{L}\p{N}_]/gu, "_"), type: "SIMPLE", inputParameters };
+}

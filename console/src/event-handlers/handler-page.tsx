@@ -1,0 +1,67 @@
+import { Plus } from "lucide-react";
+import type { ReactNode } from "react";
+import { api } from "../api.ts";
+import type { Binding } from "../drafts/binding.ts";
+import { Flag, Lines, Text } from "../drafts/fields.tsx";
+import { FormPage } from "../drafts/form-page.tsx";
+import { everyStep, listIn, outline, textIn } from "../graph/outline.ts";
+import type { WorkflowDef } from "../sdk.ts";
+import { useWords } from "../shell/preferences.ts";
+import { Button } from "../ui/button.tsx";
+import { Card } from "../ui/page.tsx";
+import { handlerWords } from "../words/event-handlers.ts";
+import { uiWords } from "../words/ui.ts";
+import { useWorkflows } from "../workflows/queries.ts";
+import { ActionCard } from "./action-card.tsx";
+
+const NEW_ACTION = { action: "start_workflow", start_workflow: {} };
+const BLANK = { name: "", event: "", active: true, actions: [NEW_ACTION] };
+
+function eventsOf({ name, tasks }: WorkflowDef): string[] {
+  return everyStep([outline(tasks)])
+    .filter(({ type }) => type === "EVENT")
+    .map(({ ref, task }) => `conductor:${name}:${textIn(task.sink).replace(/^conductor:?/, "") || ref}`);
+}
+
+function Fields({ of: { at }, isNew }: { of: Binding; isNew: boolean }): ReactNode {
+  const t = useWords(handlerWords);
+  const ui = useWords(uiWords);
+  const events = useWorkflows().data?.flatMap(eventsOf);
+  const actions = listIn(at("actions").value);
+  return (
+    <>
+      <Card>
+        <div className="columns">
+          <Text of={at("name")} label={ui.name} readOnly={!isNew} />
+          <Lines of={at("description")} label={ui.description} />
+        </div>
+        <Text mono of={at("event")} {...t.event} suggestions={events} />
+        <Lines mono of={at("condition")} {...t.condition} />
+        <Flag of={at("active")} label={t.on} />
+      </Card>
+      {actions.map((_, index) => (
+        <ActionCard key={index} of={at("actions", index)} title={t.numbered(index + 1)} />
+      ))}
+      <div>
+        <Button icon={Plus} onClick={() => at("actions", actions.length).set(NEW_ACTION)}>
+          {t.addAction}
+        </Button>
+      </div>
+    </>
+  );
+}
+
+export function Component(): ReactNode {
+  const t = useWords(handlerWords);
+  return (
+    <FormPage
+      parent={{ to: "/event-handlers", label: t.eventHandlers }}
+      newTitle={t.create}
+      deleteBody={t.deleteBody}
+      blank={BLANK}
+      resource={api().eventHandlers}
+    >
+      {(handler, isNew) => <Fields of={handler} isNew={isNew} />}
+    </FormPage>
+  );
+}

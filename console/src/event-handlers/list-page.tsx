@@ -1,0 +1,68 @@
+import { useQuery } from "@tanstack/react-query";
+import { Pause, Play, Plus, Zap } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "react-router";
+import { api } from "../api.ts";
+import { paths } from "../paths.ts";
+import type { EventAction, EventHandler } from "../sdk.ts";
+import { useWords } from "../shell/preferences.ts";
+import { useAction } from "../ui/action.ts";
+import { Badge } from "../ui/badge.tsx";
+import { Button, LinkButton } from "../ui/button.tsx";
+import { NamedList } from "../ui/named-list.tsx";
+import { Page } from "../ui/page.tsx";
+import { Empty } from "../ui/states.tsx";
+import type { Column } from "../ui/table.tsx";
+import { handlerWords } from "../words/event-handlers.ts";
+import { uiWords } from "../words/ui.ts";
+
+/** The handler is read again first, as the list may be older than someone's change. */
+async function setActive(name: string, active: boolean): Promise<void> {
+  const { eventHandlers } = api();
+  await eventHandlers.save({ ...(await eventHandlers.get(name)), active });
+}
+
+export function Component(): ReactNode {
+  const t = useWords(handlerWords);
+  const ui = useWords(uiWords);
+  const query = useQuery({ queryKey: ["event-handlers"], queryFn: () => api().eventHandlers.list() });
+  const turnOn = useAction({ call: (name: string) => setActive(name, true) });
+  const turnOff = useAction({
+    call: (name: string) => setActive(name, false),
+    confirm: (name) => ({ title: t.turnOffTitle(name), body: t.turnOffBody, verb: t.turnOff }),
+  });
+  const inWords = ({ action, start_workflow: start }: EventAction): string =>
+    action === "start_workflow" && start ? t.starts(start.name) : t.action.options[action];
+
+  const columns: Column<EventHandler>[] = [
+    { header: ui.name, share: 22, cell: ({ name }) => <Link to={paths.eventHandler(name)}>{name}</Link> },
+    { header: t.event.label, share: 32, cell: ({ event }) => <code>{event}</code> },
+    { header: t.does, share: 28, cell: ({ actions }) => actions.map(inWords).join(" · ") },
+    { header: t.state, cell: ({ active }) => <Badge tone={active ? "green" : "grey"}>{active ? t.on : t.off}</Badge> },
+    {
+      header: ui.actions,
+      hidesHeader: true,
+      end: true,
+      cell: ({ name, active }) => (
+        <Button small kind="quiet" icon={active ? Pause : Play} onClick={() => (active ? turnOff : turnOn).run(name)}>
+          {active ? t.turnOff : t.turnOn}
+        </Button>
+      ),
+    },
+  ];
+  const create = (
+    <LinkButton kind="primary" icon={Plus} to={paths.newEventHandler}>
+      {t.create}
+    </LinkButton>
+  );
+  const empty = (
+    <Empty icon={Zap} title={t.none} hint={t.noneHint}>
+      {create}
+    </Empty>
+  );
+  return (
+    <Page title={t.eventHandlers} actions={create}>
+      <NamedList label={t.eventHandlers} {...{ query, columns, empty }} />
+    </Page>
+  );
+}
