@@ -11,6 +11,7 @@ import { exportCommand } from "./export.ts";
 import { nextCommand } from "./next.ts";
 import { runCommand } from "./run.ts";
 import { scheduleCommand } from "./schedule.ts";
+import { serveCommand } from "./serve.ts";
 import { fail, note } from "./terminal/output.ts";
 import { addSessionOptions } from "./terminal/session.ts";
 import { workflowCommand } from "./workflow.ts";
@@ -43,6 +44,7 @@ const clientCommands = [
   diffCommand(),
   exportCommand(),
 ];
+program.addCommand(serveCommand());
 for (const command of clientCommands) {
   listGlobalOptions(command);
   program.addCommand(command);

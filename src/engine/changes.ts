@@ -1,5 +1,6 @@
 import type { DefinitionKey } from "../model/definition.ts";
 import type { Owner } from "../model/owner.ts";
+import type { RunStatus } from "../model/run.ts";
 import type { SlotRecord } from "../model/schedule.ts";
 import type { Plan } from "./plan.ts";
 import type { Task } from "./task.ts";
@@ -74,6 +75,13 @@ export interface LogRow {
   text: string;
 }
 
+/** The fact that a run has ended. */
+export interface RunEnding extends Owner {
+  name: string;
+  status: RunStatus;
+  endTime: number;
+}
+
 export interface SlotRow extends Owner {
   scheduleId: string;
   record: SlotRecord;
@@ -130,6 +138,7 @@ export class Changes {
   readonly queue = new RowChanges<QueueEntry>((entry) => `${entry.taskId} ${entry.rank} ${entry.queue}`);
   readonly timers = new RowChanges<Timer>(timerKey);
   readonly logs: LogRow[] = [];
+  readonly endings: RunEnding[] = [];
   readonly snapshots = new Set<Plan>();
   /** By the id of the record. */
   readonly slots = new Map<string, SlotRow>();

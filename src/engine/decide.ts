@@ -31,8 +31,11 @@ const events = {
   *log(run: Run, { seq, lines }: { seq: number; lines: LogLine[] }): Deciding {
     yield* appendLogs(run, yield* existingTask(run, seq), lines);
   },
-  *requeue(run: Run, { seq }: { seq: number }): Deciding {
-    requeue(run, yield* existingTask(run, seq));
+  *requeue(run: Run, { seq }: { seq: number }): Deciding<boolean> {
+    const task = yield* existingTask(run, seq);
+    const isWithWorker = task.stage?.kind === "held" && !task.stage.until;
+    if (isWithWorker) requeue(run, task);
+    return isWithWorker;
   },
   /** Changes nothing, but like every event is followed by `advance`. */
   nudge: onExisting(function* (): Deciding {}),

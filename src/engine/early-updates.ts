@@ -42,7 +42,10 @@ export function* applyEarlyUpdate(run: Run, task: Task): Deciding {
   const takesSignals = task.taskType === "WAIT" && !task.stage;
   const update = kept.find(({ ref }) => (ref === undefined ? takesSignals : ref === task.ref));
   if (!update) return;
-  store(run, kept.filter((other) => other !== update));
+  store(
+    run,
+    kept.filter((other) => other !== update),
+  );
 
   const { status, reason, workerId } = update;
   run.change(task, { output: { ...task.output, ...update.output }, workerId });
@@ -73,5 +76,9 @@ export function* passSignalsOn(run: Run, child: Run): Deciding {
   );
   const passed = kept.filter(({ ref }) => ref === undefined).slice(0, waits.length);
   for (const update of passed) yield* keepEarlyUpdate(child, update);
-  if (passed.length > 0) store(run, kept.filter((update) => !passed.includes(update)));
+  if (passed.length > 0)
+    store(
+      run,
+      kept.filter((update) => !passed.includes(update)),
+    );
 }

@@ -106,6 +106,8 @@ export function* endRun(run: Run, ending: Ending, { stopped = false } = {}): Dec
   }
   run.setPart("output", output);
 
+  const { namespace, group, name, status, endTime } = head;
+  if (!head.isTest) run.step.changes.endings.push({ namespace, group, name, status, endTime });
   reportToParent(run, output);
   if (head.schedule) {
     const { id, ...note } = head.schedule;

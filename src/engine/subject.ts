@@ -170,7 +170,8 @@ export abstract class Subject<Head extends Owner = Owner> {
   }
 }
 
-export type Handler<S> = (subject: S, data: never) => Deciding<unknown>;
+/** Written as a method, so that a kind of any subject can stand in a list of kinds. */
+type Handler<S> = { handle(subject: S, data: never): Deciding<unknown> }["handle"];
 
 /** What every subject is told when its timer is due. */
 export interface Wake {

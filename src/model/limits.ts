@@ -28,4 +28,5 @@ export const LIMITS = {
   pendingEvents: 20_000,
   pollCount: 1000,
   pollTimeoutMs: 5000,
+  blockingSeconds: 600,
 } as const;

@@ -14,7 +14,19 @@ import {
   timerKeyRow,
   timerRow,
 } from "./encoding.ts";
-import { DEFINITIONS, HEADS, PARTS, QUEUE_ENTRIES, SLOTS, SNAPSHOTS, TASKS, TASK_LOGS, TIMERS } from "./tables.ts";
+import {
+  DEFINITIONS,
+  HEADS,
+  PARTS,
+  QUEUE_ENTRIES,
+  SLOTS,
+  SNAPSHOTS,
+  TALLIES,
+  TASKS,
+  TASK_LOGS,
+  TIMERS,
+} from "./tables.ts";
+import { tallyRows } from "./tallies.ts";
 
 type StoredHeads = Map<string, Row>;
 
@@ -147,6 +159,8 @@ export function* commit(steps: readonly Changes[], isStored: (plan: Plan) => boo
   for (const [hash, plan] of plans) {
     writes.of("insertIfAbsent", SNAPSHOTS).push({ hash, body: stringifyJson(plan.definition) });
   }
+
+  for (const row of tallyRows(written)) writes.of("add", TALLIES).push(row);
 
   yield* clear(cleared);
   yield* ask((sql) => sql.write(writes.all()));

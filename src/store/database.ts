@@ -11,9 +11,12 @@ export interface Table {
   columns: Readonly<Record<string, "text" | "integer">>;
 }
 
-/** All rows of one write have the same columns. Rows to `remove` have those of the key, or of its start. */
+/**
+ * All rows of one write have the same columns. Rows to `remove` have those of the key, or of its start.
+ * `add` is a `put` that adds to the numbers that are there.
+ */
 export interface Write {
-  verb: "insert" | "insertIfAbsent" | "update" | "put" | "remove";
+  verb: "insert" | "insertIfAbsent" | "update" | "put" | "add" | "remove";
   table: Table;
   rows: Row[];
 }

@@ -39,10 +39,11 @@ export const SEARCHED: Partial<Record<SubjectTable, Searched>> = {
   },
   schedules: {
     indexed: ["name"],
-    columns: ({ schedule }: { schedule: Schedule }) => ({
+    columns: ({ schedule, wakeAt }: { schedule: Schedule; wakeAt?: number }) => ({
       name: schedule.name,
       workflow_name: schedule.startWorkflowRequest.name,
       paused: Number(schedule.paused),
+      wake_at: wakeAt ?? 0,
     }),
   },
   delayed_starts: {

@@ -20,7 +20,10 @@ const first: Migration = ({ key, text, integer, compact }) => {
     "CREATE INDEX runs_by_status ON runs (namespace, status, start_time)",
     "CREATE INDEX runs_by_name ON runs (namespace, name, start_time)",
     "CREATE INDEX runs_by_correlation ON runs (namespace, correlation_id, start_time)",
-    heads("schedules", `name ${key} NOT NULL, workflow_name ${key} NOT NULL, paused ${integer} NOT NULL,`),
+    heads(
+      "schedules",
+      `name ${key} NOT NULL, workflow_name ${key} NOT NULL, paused ${integer} NOT NULL, wake_at ${integer} NOT NULL,`,
+    ),
     "CREATE INDEX schedules_by_name ON schedules (namespace, name)",
     heads(
       "delayed_starts",
@@ -59,6 +62,10 @@ const first: Migration = ({ key, text, integer, compact }) => {
     `CREATE TABLE polls (
        queue ${key} NOT NULL, worker_id ${key} NOT NULL, polled_at ${integer} NOT NULL,
        PRIMARY KEY (queue, worker_id)) ${compact}`,
+    `CREATE TABLE tallies (
+       ${owner}, ended_hour ${integer} NOT NULL, name ${key} NOT NULL, status ${key} NOT NULL,
+       writer ${integer} NOT NULL, runs ${integer} NOT NULL,
+       PRIMARY KEY (namespace, ended_hour, group_name, name, status, writer)) ${compact}`,
     `CREATE TABLE switches (name ${key} PRIMARY KEY, is_on ${integer} NOT NULL)`,
   ];
 };

@@ -68,7 +68,7 @@ const SCHEDULES: Searchable = {
   select: "t.head",
   order: ["t.name"],
   texts: { name: "t.name", scheduleName: "t.name", workflowName: "t.workflow_name" },
-  numbers: { paused: "t.paused" },
+  numbers: { paused: "t.paused", nextRunTime: "t.wake_at" },
   freeText: (contains) => [contains("t.head")],
 };
 

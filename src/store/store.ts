@@ -14,6 +14,7 @@ import { migrate } from "./migrations.ts";
 import { StoredQueues } from "./queues.ts";
 import { StoredRows } from "./rows.ts";
 import { Searches } from "./searches.ts";
+import { Tallies } from "./tallies.ts";
 import { StoredTimers } from "./timers.ts";
 
 /** Only the driver that is needed gets loaded. */
@@ -38,6 +39,7 @@ export class Store {
   readonly queues: StoredQueues;
   readonly timers: StoredTimers;
   readonly searches: Searches;
+  readonly tallies: Tallies;
   readonly #database: Database;
   readonly #storedPlans = new WeakSet<Plan>();
 
@@ -48,6 +50,7 @@ export class Store {
     this.queues = new StoredQueues(database);
     this.timers = new StoredTimers(database);
     this.searches = new Searches(database);
+    this.tallies = new Tallies(database);
   }
 
   /** `address` is the path of a SQLite file, or a database's URL. */

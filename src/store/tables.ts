@@ -21,7 +21,7 @@ export const HEADS: Record<SubjectTable, Table> = {
     update_time: integer,
     end_time: integer,
   }),
-  schedules: headTable("schedules", { name: text, workflow_name: text, paused: integer }),
+  schedules: headTable("schedules", { name: text, workflow_name: text, paused: integer, wake_at: integer }),
   delayed_starts: headTable("delayed_starts", { name: text, workflow_name: text, status: text, due_at: integer }),
   gates: headTable("gates"),
   idempotency_keys: headTable("idempotency_keys"),
@@ -104,3 +104,9 @@ export const POLLS: Table = {
 };
 
 export const SWITCHES: Table = { name: "switches", key: ["name"], columns: { name: text, is_on: integer } };
+
+export const TALLIES: Table = {
+  name: "tallies",
+  key: ["namespace", "ended_hour", "group_name", "name", "status", "writer"],
+  columns: { ...owner, ended_hour: integer, name: text, status: text, writer: integer, runs: integer },
+};

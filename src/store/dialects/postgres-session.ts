@@ -4,6 +4,7 @@ import { LRUCache } from "lru-cache";
 import pg from "pg";
 import { DownbeatError, messageOf } from "../../model/errors.ts";
 import { Collision, type Lookup, type Session, type Table, type Value, type Write, diskFull } from "../database.ts";
+import { onConflict } from "./on-conflict.ts";
 
 const COLLISIONS = new Set(["23505", "40P01", "40001"]);
 /** Connection faults, too few resources, a shutdown or a deadline, a lock not had in time, a standby, an ended session. */
@@ -46,14 +47,12 @@ const matching = (columns: readonly string[]): string =>
 function statementFor({ verb, table }: Write, columns: string[]): string {
   const given = givenRows(table, columns);
   const others = columns.filter((column) => !table.key.includes(column));
-  const assign = (source: string): string => others.map((column) => `${column} = ${source}.${column}`).join();
+  const assignments = others.map((column) => `${column} = given.${column}`).join();
   if (verb === "remove") return `DELETE FROM ${table.name} t USING ${given} WHERE ${matching(columns)}`;
-  if (verb === "update")
-    return `UPDATE ${table.name} t SET ${assign("given")} FROM ${given} WHERE ${matching(table.key)}`;
+  if (verb === "update") return `UPDATE ${table.name} t SET ${assignments} FROM ${given} WHERE ${matching(table.key)}`;
   const insert = `INSERT INTO ${table.name} (${columns.join()}) SELECT * FROM ${given}`;
   if (verb === "insert") return insert;
-  const action = verb === "put" && others.length > 0 ? `UPDATE SET ${assign("excluded")}` : "NOTHING";
-  return `${insert} ON CONFLICT (${table.key.join()}) DO ${action}`;
+  return `${insert} ${onConflict(verb, table, others)}`;
 }
 
 export class PostgresSession implements Session {

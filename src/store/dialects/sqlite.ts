@@ -18,6 +18,7 @@ import {
   diskFull,
   tooSlow,
 } from "../database.ts";
+import { onConflict } from "./on-conflict.ts";
 import type { SearchJob } from "./sqlite-search.ts";
 
 const SEARCH_THREAD = new URL("../../../dist/store/dialects/sqlite-search.js", import.meta.url);
@@ -63,8 +64,7 @@ function statementFor({ verb, table }: Write, columns: string[]): [sql: string, 
   }
   const insert = `INSERT INTO ${table.name} (${columns.join()}) VALUES (${columns.map(() => "?").join()})`;
   if (verb === "insert") return [insert, columns];
-  const update = `UPDATE SET ${others.map((column) => `${column} = excluded.${column}`).join()}`;
-  return [`${insert} ON CONFLICT DO ${verb === "put" && others.length > 0 ? update : "NOTHING"}`, columns];
+  return [`${insert} ${onConflict(verb, table, others)}`, columns];
 }
 
 export class SqliteDatabase implements Database {

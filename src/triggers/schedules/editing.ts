@@ -9,7 +9,7 @@ import { arm } from "./firing.ts";
 import { passOver } from "./history.ts";
 import { drain, dropQueued } from "./overlap.ts";
 import { readSchedule } from "./reading.ts";
-import type { ScheduleSubject } from "./subject.ts";
+import type { ScheduleHead, ScheduleSubject } from "./subject.ts";
 import { TIMING_FIELDS, allowedDays, timingOf } from "./timing.ts";
 
 const WAS_PAUSED = "The schedule was paused";
@@ -63,14 +63,18 @@ export interface Saving {
   isApplied?: boolean;
 }
 
-export function* save(subject: ScheduleSubject, { owner, body, isApplied }: Saving): Deciding<Difference> {
+interface Saved extends Difference {
+  head: ScheduleHead;
+}
+
+export function* save(subject: ScheduleSubject, { owner, body, isApplied }: Saving): Deciding<Saved> {
   const { now, options, step } = subject;
   const before = subject.exists ? subject.head.schedule : undefined;
   const keepsPause = isApplied && before && subject.head.isHeld && body.paused == null;
   const given = keepsPause ? { ...body, paused: true, pausedReason: before.pausedReason ?? null } : body;
   const after = readSchedule(given, isApplied ? undefined : before, options, now);
   const fields = Object.keys({ ...before, ...after }) as (keyof Schedule)[];
-  if (before && !differ(before, after, fields)) return { before, after: before };
+  if (before && !differ(before, after, fields)) return { before, after: before, head: { ...subject.head } };
 
   yield* allowedDays(owner.namespace, after, step);
   const { workflowDef } = after.startWorkflowRequest;
@@ -86,7 +90,7 @@ export function* save(subject: ScheduleSubject, { owner, body, isApplied }: Savi
     subject.create({ ...owner, schedule: after, createTime: now, updateTime: now, cursor: now, ...counts });
     arm(subject, timingOf(after, now));
   }
-  return { before, after };
+  return { before, after, head: { ...subject.head } };
 }
 
 export function* pause(subject: ScheduleSubject, { reason }: { reason?: string }): Deciding {

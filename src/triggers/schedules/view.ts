@@ -1,8 +1,9 @@
 /** A schedule as clients see it, and the preview of one that is not saved. */
 import { instantOf, localDate, zoneOf } from "../../calendar/zone.ts";
 import { type Deciding, need } from "../../engine/needs.ts";
+import type { Step } from "../../engine/step.ts";
 import { isRefusal } from "../../model/errors.ts";
-import type { Preview, PreviewRequest, Schedule, ScheduleView } from "../../model/schedule.ts";
+import type { Preview, PreviewRequest, ScheduleView } from "../../model/schedule.ts";
 import type { Language } from "../../model/timing.ts";
 import type { ScheduleHead } from "./subject.ts";
 import { type Timing, type When, allowedDays, calendarsOf, timelessTimingOf, timingOf } from "./timing.ts";
@@ -18,9 +19,9 @@ function inWords({ entries }: Timing, language: Language): string {
 }
 
 /** A calendar only takes slots away, which surprises whoever pairs MON-FRI with make-up working days. */
-function* makeUpDayWarnings(namespace: string, when: When, now: number): Deciding<string[]> {
+function* makeUpDayWarnings(namespace: string, when: When, now: number, step?: Step): Deciding<string[]> {
   const warnings: string[] = [];
-  for (const { name, workingDays } of yield* calendarsOf(namespace, when, "excludeCalendars")) {
+  for (const { name, workingDays } of yield* calendarsOf(namespace, when, "excludeCalendars", step)) {
     const timing = timelessTimingOf(when, now);
     const { zoneId } = timing.entryAt(now).timetable;
     const firesOn = (date: string): boolean => {
@@ -36,33 +37,34 @@ function* makeUpDayWarnings(namespace: string, when: When, now: number): Decidin
   return warnings;
 }
 
-function* timingWarnings(namespace: string, when: When, timing: Timing, now: number): Deciding<string[]> {
-  return [
-    ...timing.entries.flatMap(({ timetable }) => timetable.warnings),
-    ...(yield* makeUpDayWarnings(namespace, when, now)),
-  ];
+function* timingWarnings(namespace: string, when: When, now: number, step?: Step): Deciding<string[]> {
+  const own = timingOf(when, now).entries.flatMap(({ timetable }) => timetable.warnings);
+  return [...own, ...(yield* makeUpDayWarnings(namespace, when, now, step))];
 }
 
-function* requestWarnings(
-  namespace: string,
-  { startWorkflowRequest, cronSchedules, zoneId }: Schedule,
-): Deciding<string[]> {
-  const { name, version, workflowDef, idempotencyKey, idempotencyStrategy } = startWorkflowRequest;
-  const exists =
+/** Given a step, calendars count as they will be after it. */
+export function* warningsOf({ namespace, schedule }: ScheduleHead, now: number, step?: Step): Deciding<string[]> {
+  const { startWorkflowRequest: request, cronSchedules, zoneId } = schedule;
+  const warnings = yield* timingWarnings(namespace, schedule, now, step);
+  if (request.idempotencyKey && request.idempotencyStrategy !== "FAIL_ON_RUNNING") {
+    warnings.push("All its slots have one idempotency key, so only the first starts a run.");
+  }
+  if (zoneId !== "UTC" && cronSchedules.length > 0 && cronSchedules.every((entry) => entry.zoneId !== zoneId)) {
+    warnings.push(`zoneId (${zoneId}) does not apply to cronSchedules; each entry has a zone of its own.`);
+  }
+  return warnings;
+}
+
+export function* missingWorkflow({ namespace, schedule }: ScheduleHead): Deciding<string[]> {
+  const { name, version, workflowDef } = schedule.startWorkflowRequest;
+  if (
     workflowDef ??
-    (yield* need(({ definitions }) => definitions.find(namespace, "workflow", name, version || undefined)));
-  const warnings = [
-    !exists &&
-      `There is no workflow '${name}'${version ? ` of version ${version}` : ""}, so its slots fail until it is saved.`,
-    idempotencyKey &&
-      idempotencyStrategy !== "FAIL_ON_RUNNING" &&
-      "All its slots have one idempotency key, so only the first starts a run.",
-    zoneId !== "UTC" &&
-      cronSchedules.length > 0 &&
-      cronSchedules.every((entry) => entry.zoneId !== zoneId) &&
-      `zoneId (${zoneId}) does not apply to cronSchedules; each entry has a zone of its own.`,
+    (yield* need(({ definitions }) => definitions.find(namespace, "workflow", name, version || undefined)))
+  )
+    return [];
+  return [
+    `There is no workflow '${name}'${version ? ` of version ${version}` : ""}, so its slots fail until it is saved.`,
   ];
-  return warnings.filter((warning): warning is string => Boolean(warning));
 }
 
 export function* viewSchedule(head: ScheduleHead, now: number, language: Language): Deciding<ScheduleView> {
@@ -90,10 +92,7 @@ export function* viewSchedule(head: ScheduleHead, now: number, language: Languag
       nextRunTime: schedule.paused ? undefined : next,
       syntaxInForce: syntax,
       inWords: inWords(timing, language),
-      warnings: [
-        ...(yield* timingWarnings(namespace, schedule, timing, now)),
-        ...(yield* requestWarnings(namespace, schedule)),
-      ],
+      warnings: [...(yield* warningsOf(head, now)), ...(yield* missingWorkflow(head))],
     };
   } catch (error) {
     if (!isRefusal(error)) throw error;
@@ -115,6 +114,6 @@ export function* preview(
     description: inWords(timing, request.language ?? language),
     zoneId,
     syntax,
-    warnings: yield* timingWarnings(namespace, request, timing, now),
+    warnings: yield* timingWarnings(namespace, request, now),
   };
 }

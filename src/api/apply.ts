@@ -1,0 +1,140 @@
+/** Definitions of every kind, saved in one step. */
+import { CATALOG, type Difference, type Edit, isUnchanged } from "../engine/catalog.ts";
+import { type Deciding, need } from "../engine/needs.ts";
+import type { Step } from "../engine/step.ts";
+import {
+  type AppliedChange,
+  type ApplyKind,
+  type ApplyReply,
+  applyReplySchema,
+  applyRequestSchema,
+} from "../model/apply.ts";
+import { calendarRequestSchema } from "../model/calendar.ts";
+import { type Problem, invalid, within } from "../model/errors.ts";
+import { eventHandlerSchema } from "../model/event-handler.ts";
+import { name as nameSchema, parse } from "../model/fields.ts";
+import type { JsonObject } from "../model/json.ts";
+import type { Owner } from "../model/owner.ts";
+import { taskDefSchema } from "../model/task-def.ts";
+import { workflowDefSchema } from "../model/workflow-def.ts";
+import { catalogId } from "../runtime/catalog.ts";
+import { calendarFrom } from "../triggers/calendars.ts";
+import { save } from "../triggers/schedules/editing.ts";
+import { scheduleId } from "../triggers/schedules/subject.ts";
+import { missingWorkflow, warningsOf } from "../triggers/schedules/view.ts";
+import { checkEach, checkEventHandler, checkTaskDef } from "./definitions.ts";
+import type { Route } from "./route.ts";
+import type { Services } from "./services.ts";
+
+const STORED_AS = {
+  taskDefs: "task",
+  workflows: "workflow",
+  eventHandlers: "eventHandler",
+  calendars: "calendar",
+} as const;
+
+interface Named {
+  name: string;
+  version?: number;
+}
+
+function readEach<T extends Named>(kind: ApplyKind, bodies: readonly JsonObject[], read: (body: JsonObject) => T): T[] {
+  const seen = new Set<string>();
+  return bodies.map((body, index) => {
+    try {
+      const item = read(body);
+      const key = `${item.version} ${item.name}`;
+      if (seen.has(key)) throw invalid([{ path: "name", message: `'${item.name}' is defined twice` }]);
+      seen.add(key);
+      return item;
+    } catch (error) {
+      throw within(`${kind}[${index}]`, error);
+    }
+  });
+}
+
+/** `warnings` is filled anew each time that the step is decided. */
+function* saveSchedules(
+  { schedules }: Services,
+  step: Step,
+  owner: Owner,
+  items: { schedules: (Named & { body: JsonObject })[]; workflows: Named[] },
+  warnings: Problem[],
+): Deciding<Difference[]> {
+  const differences: Difference[] = [];
+  const workflows = new Set(items.workflows.map(({ name }) => name));
+  warnings.length = 0;
+  for (const [index, { name, body }] of items.schedules.entries()) {
+    const path = `schedules[${index}]`;
+    const id = scheduleId(owner.namespace, name);
+    const subject = step.join(yield* schedules.open(id, yield* need(({ rows }) => rows.head("schedules", id))));
+    try {
+      differences.push(yield* save(subject, { owner, body, isApplied: true }));
+    } catch (error) {
+      throw within(path, error);
+    }
+    const { head } = subject;
+    const missing = workflows.has(head.schedule.startWorkflowRequest.name) ? [] : yield* missingWorkflow(head);
+    for (const message of [...(yield* warningsOf(head, step.now, step)), ...missing]) warnings.push({ path, message });
+  }
+  return differences;
+}
+
+function changeOf(kind: ApplyKind, { name, version }: Named, difference: Difference): AppliedChange {
+  const action = !difference.before ? "CREATED" : isUnchanged(difference) ? "UNCHANGED" : "UPDATED";
+  return {
+    kind,
+    name,
+    version,
+    action,
+    before: difference.before as JsonObject | undefined,
+    after: difference.after as JsonObject,
+  };
+}
+
+export function applyRoutes(route: Route, services: Services): void {
+  const { catalog, runtime } = services;
+  route(
+    "POST /apply",
+    {
+      summary: "Create or replace definitions of every kind, all or none",
+      body: applyRequestSchema,
+      reply: applyReplySchema,
+    },
+    async ({ owner, namespace, body }): Promise<ApplyReply> => {
+      const named = (item: JsonObject): string => parse(nameSchema, item.name, "name");
+      const items = {
+        taskDefs: readEach("taskDefs", body.taskDefs, (item) => parse(taskDefSchema, item)),
+        workflows: readEach("workflows", body.workflows, (item) => parse(workflowDefSchema, item)),
+        eventHandlers: readEach("eventHandlers", body.eventHandlers, (item) => parse(eventHandlerSchema, item)),
+        calendars: readEach("calendars", body.calendars, (item) =>
+          calendarFrom(named(item), parse(calendarRequestSchema, item)),
+        ),
+        schedules: readEach("schedules", body.schedules, (item) => ({ name: named(item), body: item })),
+      };
+      const warnings = [
+        ...(await checkEach("taskDefs", items.taskDefs, checkTaskDef)),
+        ...(await checkEach("workflows", items.workflows, (workflow) =>
+          catalog.check(namespace, workflow, items.taskDefs),
+        )),
+        ...(await checkEach("eventHandlers", items.eventHandlers, (handler) => checkEventHandler(services, handler))),
+      ];
+
+      const all = Object.entries(items).flatMap(([kind, list]) =>
+        list.map((item: Named) => [kind as ApplyKind, item] as const),
+      );
+      const edits = all.flatMap(([kind, item]): Edit[] =>
+        kind === "schedules" ? [] : [{ kind: STORED_AS[kind], name: item.name, version: item.version, body: item }],
+      );
+      const scheduleWarnings: Problem[] = [];
+      const alongside = (step: Step): Deciding<Difference[]> =>
+        saveSchedules(services, step, owner, items, scheduleWarnings);
+      const event = [CATALOG, catalogId(namespace), "edit", { owner, edits, alongside }] as const;
+      const differences = await (body.dryRun ? runtime.rehearse(...event) : runtime.send(...event));
+      return {
+        changes: all.map(([kind, item], index) => changeOf(kind, item, differences[index] as Difference)),
+        warnings: [...warnings, ...scheduleWarnings],
+      };
+    },
+  );
+}

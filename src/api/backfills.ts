@@ -1,0 +1,33 @@
+import { pageSchema } from "../model/page.ts";
+import { backfillRequestSchema, backfillSchema } from "../model/schedule.ts";
+import { findBackfill } from "../triggers/schedules/backfills.ts";
+import { scheduleId } from "../triggers/schedules/subject.ts";
+import type { Route } from "./route.ts";
+import { headOf } from "./schedules.ts";
+import { pageOf, pagingFields } from "./search-query.ts";
+import type { Services } from "./services.ts";
+
+export function backfillRoutes(route: Route, services: Services): void {
+  const { runtime, schedules } = services;
+  route(
+    "POST /scheduler/schedules/:name/backfills",
+    { summary: "Run a schedule's slots of a past range", body: backfillRequestSchema, reply: backfillSchema },
+    ({ namespace, params, body }) => runtime.send(schedules, scheduleId(namespace, params.name), "startBackfill", body),
+  );
+  route(
+    "GET /scheduler/schedules/:name/backfills",
+    { summary: "List a schedule's latest backfills", query: pagingFields, reply: pageSchema(backfillSchema) },
+    async ({ namespace, params, query }) => pageOf((await headOf(services, namespace, params.name)).backfills, query),
+  );
+  route(
+    "GET /scheduler/schedules/:name/backfills/:id",
+    { summary: "Read a backfill's progress", reply: backfillSchema },
+    async ({ namespace, params }) => findBackfill(await headOf(services, namespace, params.name), params.id),
+  );
+  route(
+    "POST /scheduler/schedules/:name/backfills/:id/cancel",
+    { summary: "Start no further slot of a backfill", reply: backfillSchema },
+    ({ namespace, params: { name, id } }) =>
+      runtime.send(schedules, scheduleId(namespace, name), "cancelBackfill", { id }),
+  );
+}

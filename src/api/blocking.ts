@@ -1,0 +1,209 @@
+/** Calls that answer once a run has ended, or can go no further without someone's help. */
+import { z } from "zod";
+import type { Deciding } from "../engine/needs.ts";
+import type { Run } from "../engine/run.ts";
+import { type Task, nameOf } from "../engine/task.ts";
+import { DownbeatError } from "../model/errors.ts";
+import { integer, parse, payload } from "../model/fields.ts";
+import type { JsonObject } from "../model/json.ts";
+import { LIMITS } from "../model/limits.ts";
+import { startRequestSchema, testRequestSchema } from "../model/requests.ts";
+import { type RunView, isOpen, runViewSchema } from "../model/run.ts";
+import { type Route, many } from "./route.ts";
+import { readRun, startRun } from "./runs.ts";
+import type { Services } from "./services.ts";
+import { signal, updateOf } from "./task-updates.ts";
+
+const DEFAULT_WAIT_SECONDS = 10;
+
+const strategySchema = z
+  .enum(["TARGET_WORKFLOW", "BLOCKING_WORKFLOW", "BLOCKING_TASK", "BLOCKING_TASK_INPUT"])
+  .default("TARGET_WORKFLOW");
+const replySchema = z
+  .looseObject({ responseType: strategySchema, targetWorkflowId: z.string(), signalTimeout: z.boolean() })
+  .meta({ id: "SignalResponse" });
+
+/** Where a run stands. Without a task, it has ended. */
+interface Halt {
+  runId: string;
+  taskId?: string;
+}
+
+/** Picks the task at which a run stands, if there is one. */
+type Finder = (run: Run, open: readonly Task[]) => Deciding<Task | undefined>;
+
+function atWaitOrAfter(refs: readonly string[]): Finder {
+  return function* (run, open) {
+    for (const ref of refs) {
+      const task = yield* run.tasks.latest(ref.replace(/(__\d+)+$/, ""));
+      const named = task && (task.ref === ref || nameOf(task) === ref) ? task : yield* run.tasks.latest(ref);
+      if (named && !isOpen(named.status)) return named;
+    }
+    return open.find(({ taskType, status, stage }) => taskType === "WAIT" && status === "IN_PROGRESS" && !stage);
+  };
+}
+
+/** A task that was given a mock ends at once, so one that is open and waits for someone has none. */
+const atUnmocked: Finder = function* (run, open) {
+  if (run.head.agenda.length > 0) return undefined;
+  return open.find(
+    (task) => run.operatorOf(task).forWorkers || task.taskType === "HUMAN" || (task.taskType === "WAIT" && !task.stage),
+  );
+};
+
+function haltOf(
+  { reader }: Services,
+  namespace: string,
+  id: string,
+  find: Finder,
+  timeoutMs: number,
+): Promise<Halt | undefined> {
+  async function look(runId: string, watch: (runId: string) => void): Promise<Halt | undefined> {
+    watch(runId);
+    const seen = await reader.glance(namespace, runId, function* (run) {
+      const open = run.isLive ? yield* run.tasks.open() : [];
+      const task = yield* find(run, open);
+      return {
+        isLive: run.isLive,
+        taskId: task && run.idOf(task),
+        children: open.flatMap(({ child }) => child?.id ?? []),
+      };
+    });
+    if (seen?.taskId || (runId === id && !seen?.isLive)) return { runId, taskId: seen?.taskId };
+    for (const child of seen?.children ?? []) {
+      const halt = await look(child, watch);
+      if (halt) return halt;
+    }
+    return undefined;
+  }
+  return reader.until(timeoutMs, (watch) => look(id, watch));
+}
+
+function aboutRun(run: RunView): object {
+  const {
+    workflowId,
+    correlationId,
+    input,
+    output,
+    status,
+    priority,
+    variables,
+    tasks,
+    createdBy,
+    createTime,
+    updateTime,
+  } = run;
+  return {
+    workflowId,
+    correlationId,
+    input,
+    output,
+    status,
+    priority,
+    variables,
+    tasks,
+    createdBy,
+    createTime,
+    updateTime,
+  };
+}
+
+function aboutTask({ tasks, createdBy }: RunView, id: string | undefined): object | undefined {
+  const task = tasks.find(({ taskId }) => taskId === id);
+  if (!task) return undefined;
+  const { taskId, taskType, taskDefName, referenceTaskName, retryCount, retriedTaskId, workflowType, status } = task;
+  return {
+    ...{ taskId, taskType, taskDefName, referenceTaskName, retryCount, retriedTaskId, workflowType, status, createdBy },
+    workflowId: task.workflowInstanceId,
+    correlationId: task.correlationId,
+    input: task.inputData,
+    output: task.outputData,
+    priority: task.workflowPriority,
+    reasonForIncompletion: task.reasonForIncompletion,
+    createTime: task.startTime,
+    updateTime: task.updateTime,
+  };
+}
+
+export function blockingRoutes(route: Route, services: Services): void {
+  async function answer(
+    namespace: string,
+    id: string,
+    halt: Halt | undefined,
+    strategy: z.output<typeof strategySchema>,
+    requestId = "",
+  ): Promise<object> {
+    const target = await readRun(services, namespace, id);
+    const isInner = strategy !== "TARGET_WORKFLOW" && halt && halt.runId !== id;
+    const run = isInner ? await readRun(services, namespace, halt.runId) : target;
+    const wantsTask = strategy.startsWith("BLOCKING_TASK");
+    const task = wantsTask ? aboutTask(run, halt?.taskId) : undefined;
+    // The run did start, so where no task blocks it the caller gets the run, not an error.
+    const responseType = wantsTask && !task ? "TARGET_WORKFLOW" : strategy;
+    return {
+      responseType,
+      targetWorkflowId: id,
+      targetWorkflowStatus: target.status,
+      requestId,
+      signalTimeout: !halt,
+      ...(task ?? aboutRun(run)),
+    };
+  }
+
+  route(
+    "POST /workflow/execute/:name/:version",
+    {
+      summary: "Start a run, and wait until it ends or waits for a signal",
+      query: {
+        requestId: z.string().optional(),
+        waitUntilTaskRef: many(z.string().trim()),
+        waitForSeconds: integer(0, LIMITS.blockingSeconds).default(DEFAULT_WAIT_SECONDS),
+        returnStrategy: strategySchema,
+      },
+      body: payload,
+      shownBody: startRequestSchema,
+      reply: replySchema,
+    },
+    async ({ owner, namespace, params, query, body }) => {
+      const id = await startRun(services, {
+        owner,
+        request: parse(startRequestSchema, { ...body, ...(params as JsonObject) }),
+      });
+      const timeoutMs = (query.waitForSeconds || DEFAULT_WAIT_SECONDS) * 1000;
+      const halt = await haltOf(services, namespace, id, atWaitOrAfter(query.waitUntilTaskRef), timeoutMs);
+      return answer(namespace, id, halt, query.returnStrategy, query.requestId);
+    },
+  );
+
+  route(
+    "POST /tasks/:id/:status/signal/sync",
+    {
+      summary: "Signal a run, and wait until it ends or waits for another signal",
+      query: { returnStrategy: strategySchema, timeoutMillis: integer(0, LIMITS.blockingSeconds * 1000).default(5000) },
+      body: payload,
+      reply: replySchema,
+    },
+    async (call) => {
+      const { namespace, params, query } = call;
+      if (!(await signal(services, params.id, updateOf(call)))) {
+        throw new DownbeatError("NOT_FOUND", `Run ${params.id} has no WAIT task that is open or yet to come`);
+      }
+      const halt = await haltOf(services, namespace, params.id, atWaitOrAfter([]), query.timeoutMillis);
+      return answer(namespace, params.id, halt, query.returnStrategy);
+    },
+  );
+
+  route(
+    "POST /workflow/test",
+    {
+      summary: "Run a workflow on mocked results, up to its end or to the first task that has none",
+      body: testRequestSchema,
+      reply: runViewSchema,
+    },
+    async ({ owner, namespace, body: { taskRefToMockOutput, subWorkflowTestRequest, ...request } }) => {
+      const id = await startRun(services, { owner, request, mocks: { taskRefToMockOutput, subWorkflowTestRequest } });
+      await haltOf(services, namespace, id, atUnmocked, DEFAULT_WAIT_SECONDS * 1000);
+      return readRun(services, namespace, id);
+    },
+  );
+}

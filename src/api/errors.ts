@@ -1,0 +1,58 @@
+/** Every failure is answered in Conductor's shape, plus a stable code. */
+import { hostname } from "node:os";
+import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
+import type { Logger } from "pino";
+import { z } from "zod";
+import { DownbeatError } from "../model/errors.ts";
+import { LIMITS } from "../model/limits.ts";
+import { cut } from "../model/payload.ts";
+
+const METHODS = ["GET", "POST", "PUT", "DELETE"] as const;
+const instance = hostname();
+
+export const errorSchema = z
+  .object({
+    status: z.int(),
+    code: z.string().describe("Stable, unlike the message"),
+    message: z.string(),
+    instance: z.string(),
+    retryable: z.boolean(),
+    validationErrors: z.array(z.object({ path: z.string(), message: z.string() })).optional(),
+  })
+  .meta({ id: "Error" });
+
+function worded(error: FastifyError | DownbeatError): DownbeatError {
+  if (error instanceof DownbeatError) return error;
+  const { statusCode = 500 } = error;
+  if (statusCode === 413)
+    return new DownbeatError("TOO_LARGE", `The body is over the limit of ${LIMITS.bodyBytes / 2 ** 20} MB`);
+  if (statusCode < 500) return new DownbeatError(statusCode === 404 ? "NOT_FOUND" : "INVALID", cut(error.message, 500));
+  return new DownbeatError("INTERNAL", "Something went wrong in the server; its log has the cause");
+}
+
+export function errorHandler(
+  log: Logger,
+): (error: FastifyError | DownbeatError, request: FastifyRequest, reply: FastifyReply) => void {
+  return (error, { method, url }, reply) => {
+    const { status, code, message, retryable, problems } = worded(error);
+    if (code === "INTERNAL") log.error({ err: error, method, url }, "A request failed");
+    if (retryable) reply.header("Retry-After", "1");
+    const validationErrors = problems.length > 0 ? problems : undefined;
+    void reply
+      .code(status)
+      .type("application/json; charset=utf-8")
+      .send(JSON.stringify({ status, code, message, instance, retryable, validationErrors }));
+  };
+}
+
+export function noRoute({ server, method, url }: FastifyRequest, reply: FastifyReply): never {
+  const [path = ""] = url.split("?");
+  // The console takes every GET that nothing else does.
+  const allowed = METHODS.filter((other) => {
+    const route = server.findRoute({ method: other, url: path });
+    return route && !("*" in route.params);
+  });
+  if (allowed.length === 0) throw new DownbeatError("NOT_FOUND", `There is no route ${method} ${cut(path, 300)}`);
+  reply.header("Allow", allowed.join(", "));
+  throw new DownbeatError("METHOD_NOT_ALLOWED", `${cut(path, 300)} takes ${allowed.join(" or ")}, not ${method}`);
+}

@@ -1,0 +1,47 @@
+import { DAY } from "../calendar/wall-time.ts";
+import { type Overview, overviewSchema } from "../model/overview.ts";
+import { ONLINE_MS } from "../model/presence.ts";
+import { compare } from "../model/search.ts";
+import { pollsOf, sizesOf } from "./queues.ts";
+import type { Route } from "./route.ts";
+import { findSchedules } from "./schedules.ts";
+import { equalTo, searchOf } from "./search-query.ts";
+import type { Services } from "./services.ts";
+
+const SHOWN = 10;
+
+export function overviewRoutes(route: Route, services: Services): void {
+  const { runtime, store } = services;
+  route(
+    "GET /overview",
+    { summary: "Say what is running, failing and due", reply: overviewSchema },
+    async (call): Promise<Overview> => {
+      const { namespace } = call;
+      const now = runtime.clock.now();
+      const soonest = searchOf(
+        namespace,
+        { start: 0, size: SHOWN, sort: "nextRunTime" },
+        compare("nextRunTime", ">", 0),
+      );
+      const [running, outcomes, failing, nextDue, sizes, polls] = await Promise.all([
+        store.searches.runs(searchOf(namespace, { start: 0, size: 0 }, equalTo({ status: "RUNNING" }))),
+        store.tallies.byHour(namespace, now - 8 * DAY),
+        store.tallies.failingMost(namespace, now - 7 * DAY, SHOWN),
+        findSchedules(services, call, soonest),
+        sizesOf(services, namespace),
+        pollsOf(services, namespace),
+      ]);
+      const lastPolls = new Map(polls.map(({ name, lastPollTime }) => [name, lastPollTime]));
+      return {
+        running: running.totalHits,
+        runningCapped: running.totalHitsCapped,
+        outcomes,
+        failing,
+        nextDue: nextDue.results.sort((a, b) => (a.nextRunTime ?? Infinity) - (b.nextRunTime ?? Infinity)),
+        unpolledQueues: sizes
+          .map(([queueName, size]) => ({ queueName, size, lastPollTime: lastPolls.get(queueName) }))
+          .filter(({ lastPollTime = 0 }) => lastPollTime < now - ONLINE_MS),
+      };
+    },
+  );
+}

@@ -1,0 +1,108 @@
+/** What concerns all schedules: previews, history and the global pause. */
+import { z } from "zod";
+import { drive } from "../model/answer.ts";
+import { integer, label, payload, time } from "../model/fields.ts";
+import { LIMITS } from "../model/limits.ts";
+import { pageSchema } from "../model/page.ts";
+import {
+  type SchedulerStatus,
+  previewRequestSchema,
+  previewSchema,
+  schedulerStatusSchema,
+  slotRecordSchema,
+} from "../model/schedule.ts";
+import { allOf, compare } from "../model/search.ts";
+import { timingOf } from "../triggers/schedules/timing.ts";
+import { preview } from "../triggers/schedules/view.ts";
+import { type Route, languageOf } from "./route.ts";
+import { type Dialect, searchFields, searchOf } from "./search-query.ts";
+import type { Services } from "./services.ts";
+
+const HISTORY: Dialect = {
+  isDescending: true,
+  bare: (name) => compare("scheduleName", "IN", name),
+  rewrite(clause) {
+    const { field, comparison } = clause;
+    if (field === "scheduledTimeAfter") return { ...clause, field: "scheduledTime", comparison: ">" };
+    if (field === "scheduledTimeBefore") return { ...clause, field: "scheduledTime", comparison: "<" };
+    return field === "workflowName" && comparison === "=" ? { ...clause, comparison: "CONTAINS" } : clause;
+  },
+};
+
+export function schedulerRoutes(route: Route, { runtime, schedules, store, timers }: Services): void {
+  const { defaultZone, requireZone } = schedules.options;
+
+  route(
+    "POST /scheduler/preview",
+    {
+      summary: "Say in words when an expression fires, and give its next times",
+      body: previewRequestSchema,
+      reply: previewSchema,
+    },
+    (call) => {
+      const request = { ...call.body, zoneId: call.body.zoneId || defaultZone };
+      return drive(preview(call.namespace, request, runtime.clock.now(), languageOf(call)), runtime.sources);
+    },
+  );
+  route(
+    "GET /scheduler/nextFewSchedules",
+    {
+      summary: "Give an expression's next times",
+      query: {
+        cronExpression: z.string(),
+        zoneId: label.default(defaultZone),
+        scheduleStartTime: time.optional(),
+        scheduleEndTime: time.optional(),
+        limit: integer(-(2 ** 31), LIMITS.previewTimes).default(5),
+      },
+      reply: z.array(z.int()),
+    },
+    ({ query }) => timingOf(query, runtime.clock.now()).list(runtime.clock.now(), query.limit),
+  );
+  route(
+    "GET /scheduler/search/executions",
+    {
+      summary: "Search what became of slots",
+      query: { ...searchFields, scheduledTimeAfter: time.optional(), scheduledTimeBefore: time.optional() },
+      reply: pageSchema(slotRecordSchema),
+    },
+    ({ namespace, query }) => {
+      const { scheduledTimeAfter: after, scheduledTimeBefore: before } = query;
+      const range = allOf(
+        after !== undefined && compare("scheduledTime", ">", after),
+        before !== undefined && compare("scheduledTime", "<", before),
+      );
+      return store.searches.slots(searchOf(namespace, query, range, HISTORY));
+    },
+  );
+
+  route(
+    "GET /scheduler/status",
+    { summary: "Read the global pause and the settings for zones", reply: schedulerStatusSchema },
+    async (): Promise<SchedulerStatus> => {
+      const { areSchedulesPaused } = await store.timers.survey(runtime.clock.now());
+      return { paused: areSchedulesPaused, defaultZoneId: defaultZone, requireZone };
+    },
+  );
+  for (const [verb, summary] of Object.entries({
+    pause: "Hold all schedules on all nodes, as if the servers were down",
+    resume: "End the global pause",
+  })) {
+    route(`GET /scheduler/admin/${verb}`, { summary, reply: payload }, async () => {
+      await store.timers.pauseSchedules(verb === "pause");
+      timers.hurry();
+      return { status: "done" };
+    });
+  }
+  route(
+    "GET /scheduler/admin/requeue",
+    {
+      summary: "Count the records that await archiving; they commit with their slot, so none ever does",
+      reply: payload,
+    },
+    () => ({
+      "recordIds.size": 0,
+      sampleIds: [],
+    }),
+  );
+}

@@ -1,0 +1,141 @@
+/** Finding runs and tasks. The store finds their keys, and they are then read like any other. */
+import { z } from "zod";
+import { readTask, summarizeRun, summarizeTask, viewRun } from "../engine/views.ts";
+import { flag, integer, label, time } from "../model/fields.ts";
+import type { TaskAddress } from "../model/ids.ts";
+import { LIMITS } from "../model/limits.ts";
+import { type Page, pageSchema } from "../model/page.ts";
+import {
+  type RunView,
+  type TaskView,
+  runSummarySchema,
+  runViewSchema,
+  taskSummarySchema,
+  taskViewSchema,
+} from "../model/run.ts";
+import { type Condition, allOf, compare } from "../model/search.ts";
+import { bulkOf } from "./bulk.ts";
+import type { Route } from "./route.ts";
+import { equalTo, searchFields, searchOf } from "./search-query.ts";
+import type { Services } from "./services.ts";
+
+/** Reading a page gives other requests a turn after this many. */
+const READ_AT_ONCE = 100;
+
+/** What was removed since it was found is left out. */
+async function readAll<Key, T>(page: Page<Key>, read: (key: Key) => Promise<T | undefined>): Promise<Page<T>> {
+  const results: T[] = [];
+  for (let index = 0; index < page.results.length; index += READ_AT_ONCE) {
+    if (index > 0) await new Promise(setImmediate);
+    for (const item of await Promise.all(page.results.slice(index, index + READ_AT_ONCE).map(read)))
+      if (item) results.push(item);
+  }
+  return { ...page, results };
+}
+
+export function readFoundTasks(
+  { reader }: Services,
+  namespace: string,
+  page: Page<TaskAddress>,
+): Promise<Page<TaskView>> {
+  return readAll(page, ({ runId, seq }) =>
+    reader.glance(namespace, runId, function* (run) {
+      const task = yield* run.tasks.get(seq);
+      return task && (yield* readTask(run, task));
+    }),
+  );
+}
+
+export function searchRoutes(route: Route, services: Services): void {
+  const { reader, store } = services;
+  const readRuns = (namespace: string, page: Page<string>, includeTasks = false): Promise<Page<RunView>> =>
+    readAll(page, (id) => reader.glance(namespace, id, (run) => viewRun(run, includeTasks)));
+  const allRuns = (namespace: string, where: Condition): Promise<Page<string>> =>
+    store.searches.runs(searchOf(namespace, { start: 0, size: LIMITS.searchHits }, where));
+
+  for (const suffix of ["", "-v2"]) {
+    const runs = pageSchema<unknown>(suffix ? runViewSchema : runSummarySchema);
+    const shown = <T, S>(page: Page<T>, summarize: (item: T) => S): Page<T | S> =>
+      suffix ? page : { ...page, results: page.results.map(summarize) };
+    route(
+      `GET /workflow/search${suffix}`,
+      {
+        summary: "Search runs",
+        query: { ...searchFields, topLevelOnly: flag.default(false), classifier: label.optional() },
+        reply: runs,
+      },
+      async ({ namespace, query }) => {
+        const also = equalTo({ parentWorkflowId: query.topLevelOnly ? "" : undefined, classifier: query.classifier });
+        return shown(
+          await readRuns(namespace, await store.searches.runs(searchOf(namespace, query, also))),
+          summarizeRun,
+        );
+      },
+    );
+    route(
+      `GET /workflow/search-by-tasks${suffix}`,
+      { summary: "Find the runs that have a matching task", query: searchFields, reply: runs },
+      async ({ namespace, query }) =>
+        shown(await readRuns(namespace, await store.searches.runsByTasks(searchOf(namespace, query))), summarizeRun),
+    );
+    route(
+      `GET /tasks/search${suffix}`,
+      {
+        summary: "Search tasks",
+        query: searchFields,
+        reply: pageSchema<unknown>(suffix ? taskViewSchema : taskSummarySchema),
+      },
+      async ({ namespace, query }) =>
+        shown(
+          await readFoundTasks(services, namespace, await store.searches.tasks(searchOf(namespace, query))),
+          summarizeTask,
+        ),
+    );
+  }
+
+  route(
+    "GET /workflow/running/:name",
+    {
+      summary: "List the ids of a workflow's running runs, or of all that started between two times",
+      query: { version: integer(0).default(1), startTime: time.optional(), endTime: time.optional() },
+      reply: z.array(z.string()),
+    },
+    async ({ namespace, params, query: { version, startTime, endTime } }) => {
+      const which =
+        startTime && endTime
+          ? allOf(compare("startTime", ">=", startTime), compare("startTime", "<=", endTime))
+          : compare("status", "IN", "RUNNING", "PAUSED");
+      return (await allRuns(namespace, allOf(equalTo({ workflowType: params.name, version }), which))).results;
+    },
+  );
+
+  const correlatedFields = { includeClosed: flag.default(false), includeTasks: flag.default(false) };
+  async function correlated(
+    namespace: string,
+    name: string,
+    ids: string[],
+    query: z.output<z.ZodObject<typeof correlatedFields>>,
+  ): Promise<RunView[]> {
+    const filters = equalTo({ workflowType: name, status: query.includeClosed ? undefined : "RUNNING" });
+    const page = await allRuns(namespace, allOf(filters, compare("correlationId", "IN", ...ids)));
+    return (await readRuns(namespace, page, query.includeTasks)).results;
+  }
+  route(
+    "GET /workflow/:name/correlated/:correlationId",
+    { summary: "List a workflow's runs with a correlation id", query: correlatedFields, reply: z.array(runViewSchema) },
+    ({ namespace, params, query }) => correlated(namespace, params.name, [params.correlationId], query),
+  );
+  route(
+    "POST /workflow/:name/correlated",
+    {
+      summary: "List a workflow's runs by correlation id",
+      query: correlatedFields,
+      body: bulkOf(label),
+      reply: z.record(z.string(), z.array(runViewSchema)),
+    },
+    async ({ namespace, params, query, body }) => {
+      const runs = await correlated(namespace, params.name, body, query);
+      return Object.fromEntries(body.map((id) => [id, runs.filter(({ correlationId }) => correlationId === id)]));
+    },
+  );
+}

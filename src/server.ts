@@ -1,0 +1,152 @@
+/** Reads the settings and wires the parts. Nothing else does. */
+import { createRequire } from "node:module";
+import type { AddressInfo } from "node:net";
+import { hostname } from "node:os";
+import type { FastifyInstance } from "fastify";
+import type { Logger } from "pino";
+import { createApp } from "./api/app.ts";
+import { CATALOG } from "./engine/catalog.ts";
+import { RUN } from "./engine/decide.ts";
+import { GATE } from "./engine/gate.ts";
+import { IDEMPOTENCY_KEY } from "./engine/idempotency.ts";
+import type { Sources } from "./engine/needs.ts";
+import { Sandbox } from "./expressions/sandbox.ts";
+import { createLogger } from "./logging.ts";
+import { DownbeatError } from "./model/errors.ts";
+import { parse } from "./model/fields.ts";
+import { HttpClient } from "./outbound/http-client.ts";
+import { Catalog } from "./runtime/catalog.ts";
+import { Clock } from "./runtime/clock.ts";
+import { Dispatcher } from "./runtime/dispatcher.ts";
+import { Duty } from "./runtime/duty.ts";
+import { EffectRunner } from "./runtime/effects.ts";
+import { Presence } from "./runtime/presence.ts";
+import { RunReader } from "./runtime/run-reader.ts";
+import { Runtime } from "./runtime/runtime.ts";
+import { Timers } from "./runtime/timers.ts";
+import { type Settings, type SettingsInput, settingsSchema } from "./settings.ts";
+import { Store } from "./store/store.ts";
+import { httpEffect } from "./tasks/http.ts";
+import { slowScriptEffect } from "./tasks/slow-scripts.ts";
+import { DELAYED } from "./triggers/delayed.ts";
+import { INBOX } from "./triggers/inbox.ts";
+import { scheduleKind } from "./triggers/schedules/kind.ts";
+import type { SchedulerOptions } from "./triggers/schedules/subject.ts";
+
+const { version } = createRequire(import.meta.url)("../package.json") as { version: string };
+
+const SYNCHRONIZE_EVERY_MS = 10_000;
+const CLOSE_IDLE_EVERY_MS = 20;
+
+export type { SettingsInput as ServerOptions };
+
+export interface Server {
+  url: string;
+  log: Logger;
+  /** Takes no new work, lets the work in hand end, and closes the database. */
+  close(): Promise<void>;
+}
+
+function variablesUnder(prefix: string): Map<string, string> {
+  return new Map(
+    Object.entries(process.env).flatMap(([name, value = ""]) =>
+      name.startsWith(prefix) ? [[name.slice(prefix.length), value]] : [],
+    ),
+  );
+}
+
+function schedulerOptions({
+  defaultZone,
+  requireZone,
+  jitterMs,
+  slotRecordsKept,
+  slotRecordsThreshold,
+}: Settings): SchedulerOptions {
+  const kept = slotRecordsKept ?? slotRecordsThreshold;
+  const history = kept ? { kept, threshold: Math.max(kept, slotRecordsThreshold ?? 0) } : undefined;
+  return { defaultZone, requireZone, jitterMs, history };
+}
+
+/** Returns the port. */
+async function listen(app: FastifyInstance, { host, port }: Settings): Promise<number> {
+  try {
+    await app.listen({ host, port });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "EADDRINUSE") throw error;
+    throw new DownbeatError(
+      "WRONG_STATE",
+      `Port ${port} is in use; stop what listens there, or choose another with --port`,
+    );
+  }
+  return (app.server.address() as AddressInfo).port;
+}
+
+/** Node would keep a connection open for its next request, so each is closed once it falls idle. */
+async function stopListening(app: FastifyInstance, graceMs: number): Promise<void> {
+  const sweep = setInterval(() => app.server.closeIdleConnections(), CLOSE_IDLE_EVERY_MS);
+  const deadline = setTimeout(() => app.server.closeAllConnections(), graceMs);
+  await app.close();
+  clearInterval(sweep);
+  clearTimeout(deadline);
+}
+
+export async function startServer(options: SettingsInput = {}): Promise<Server> {
+  const settings = parse(settingsSchema, options);
+  const log = await createLogger(settings);
+  const store = await Store.open(settings.db);
+  const clock = new Clock(store.database);
+  await clock.synchronize().catch((error: unknown) => store.database.close().then(() => Promise.reject(error)));
+  const synchronizing = new Duty("Reading the database's clock", SYNCHRONIZE_EVERY_MS, log, () => clock.synchronize());
+
+  const sandbox = new Sandbox();
+  const client = new HttpClient();
+  const catalog = new Catalog(store, sandbox);
+  const presence = new Presence(store, clock, log);
+  const sources: Sources = {
+    rows: store.rows,
+    definitions: catalog,
+    vault: { env: variablesUnder("CONDUCTOR_ENV_"), secrets: variablesUnder("CONDUCTOR_SECRET_") },
+    scripts: sandbox,
+    lastPoll: (queue) => presence.lastPoll(queue),
+  };
+  const runtime = new Runtime(store, sources, clock).on("commit", (changes) => catalog.forgetChanged(changes));
+  const dispatcher = new Dispatcher(runtime, presence, log);
+  const reader = new RunReader(runtime);
+  const schedules = scheduleKind(schedulerOptions(settings));
+  const kinds = [RUN, GATE, IDEMPOTENCY_KEY, CATALOG, DELAYED, INBOX, schedules];
+  const timers = new Timers(runtime, kinds, {
+    schedulesFrom: settings.scheduler ? clock.now() + settings.schedulerDelayMs : Infinity,
+    log,
+  });
+  const app = await createApp({
+    ...{ store, runtime, catalog, reader, dispatcher, presence, timers, schedules, version, log },
+    hasScheduler: settings.scheduler,
+    allowedHosts: settings.allowedHost,
+  });
+
+  const effects: EffectRunner[] = [];
+  async function stop(): Promise<void> {
+    const graceMs = settings.shutdownSeconds * 1000;
+    reader.stop();
+    await Promise.all([
+      ...effects.map((effect) => effect.stop(graceMs)),
+      dispatcher.stop(),
+      timers.stop(),
+      stopListening(app, graceMs),
+    ]);
+    await runtime.stop();
+    await Promise.all([presence.stop(), synchronizing.stop(), sandbox.close()]);
+    client.close();
+    await store.database.close();
+  }
+
+  const port = await listen(app, settings).catch((error: unknown) => stop().then(() => Promise.reject(error)));
+  const parts = { runtime, dispatcher, nodeName: `${hostname()}:${port}`, log };
+  effects.push(new EffectRunner(httpEffect(client), parts), new EffectRunner(slowScriptEffect(sandbox), parts));
+
+  const url = `http://${settings.host.includes(":") ? `[${settings.host}]` : settings.host}:${port}`;
+  const db = URL.canParse(settings.db) ? settings.db.replace(/\/\/.*@/, "//").replace(/\?.*/, "") : settings.db;
+  log.info({ url, db }, `Downbeat ${version} is ready`);
+  let stopping: Promise<void> | undefined;
+  return { url, log, close: () => (stopping ??= stop()) };
+}

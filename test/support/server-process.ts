@@ -1,0 +1,38 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+
+export const BIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+
+/** `downbeat serve`, as built. It takes a free port unless the arguments name one. */
+export class ServerProcess {
+  readonly child: ChildProcess;
+  /** Its URL. */
+  readonly ready: Promise<string>;
+  /** Its exit code. */
+  readonly exited: Promise<number | null>;
+  readonly log: any[] = [];
+  stderr = "";
+
+  constructor(args: string[], env: Record<string, string> = {}, nodeArgs: string[] = []) {
+    const child = spawn(process.execPath, [...nodeArgs, BIN, "serve", "--port", "0", ...args], {
+      env: { ...process.env, ...env },
+    });
+    this.child = child;
+    child.stderr.on("data", (chunk) => (this.stderr += chunk));
+    this.exited = new Promise((resolve) => child.once("close", resolve));
+    this.ready = new Promise((resolve, reject) => {
+      createInterface(child.stdout).on("line", (line) => {
+        const entry = JSON.parse(line);
+        this.log.push(entry);
+        if (entry.msg.endsWith("is ready")) resolve(entry.url);
+      });
+      void this.exited.then(() => reject(new Error(`The server ended: ${this.stderr}`)));
+    });
+  }
+
+  kill(signal: NodeJS.Signals = "SIGKILL"): Promise<number | null> {
+    this.child.kill(signal);
+    return this.exited;
+  }
+}
