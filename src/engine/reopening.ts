@@ -58,7 +58,7 @@ function* startOver(run: Run, plan: Plan = run.plan): Deciding {
     startTime: run.now,
     lastRetriedTime: undefined,
     revisits: undefined,
-    hasDynamicFork: undefined,
+    firstDynamicFork: undefined,
     failedRefs: undefined,
     failedNames: undefined,
   } satisfies Partial<RunHead>);

@@ -56,7 +56,8 @@ export interface RunHead extends Owner {
   /** Tasks may exist ahead of the flow, which then takes them up instead of making new ones. */
   revisits?: true;
   reopenings: number;
-  hasDynamicFork?: true;
+  /** The reference of the dynamic fork whose tasks get the short names. */
+  firstDynamicFork?: string;
   hasEarlyUpdates?: true;
   isTest?: true;
   rerun?: true;

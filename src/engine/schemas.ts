@@ -27,7 +27,13 @@ function validatorOf(data: JsonObject): ValidateFunction {
   if (validator) return validator;
   const { $schema, ...schema } = plain(data);
   const Ajv = String($schema).includes("2020") ? Ajv2020 : Ajv2019;
-  validator = new Ajv({ strict: false, validateFormats: false, meta: false, code: { regExp } }).compile(schema);
+  validator = new Ajv({
+    strict: false,
+    validateFormats: false,
+    meta: false,
+    validateSchema: false,
+    code: { regExp },
+  }).compile(schema);
   validators.set(data, validator);
   return validator;
 }

@@ -46,7 +46,8 @@ function oneForEachItem(run: Run, fork: WorkflowTask, input: JsonObject): Workfl
   const type = forkTaskWorkflow ? "SUB_WORKFLOW" : (forkTaskType ?? "SIMPLE");
   const isSystemType = !forkTaskWorkflow && type !== "SIMPLE";
   const taskName = forkTaskName ?? (isSystemType ? type : fork.taskReferenceName);
-  const prefix = run.head.hasDynamicFork ? `_${fork.taskReferenceName}_${taskName}_` : `_${taskName}_`;
+  const isFirst = (run.head.firstDynamicFork ?? fork.taskReferenceName) === fork.taskReferenceName;
+  const prefix = isFirst ? `_${taskName}_` : `_${fork.taskReferenceName}_${taskName}_`;
   const shared = parse(workflowTaskSchema, {
     name: taskName,
     taskReferenceName: prefix,
@@ -129,7 +130,7 @@ export const dynamicFork: Operator = {
     }
     const forkedTasks = children.map((child) => child.taskReferenceName);
     keepInput(run, task, { ...task.input, forkedTasks, forkedTaskDefs: children as unknown as Json });
-    run.edit().hasDynamicFork = true;
+    run.edit().firstDynamicFork ??= task.ref;
     yield* fanOut(run, task, children.length);
   },
 
