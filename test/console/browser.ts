@@ -4,6 +4,7 @@ import axe from "axe-core";
 import { type Browser, type Page, chromium } from "playwright-core";
 import { afterAll, afterEach, expect } from "vitest";
 import type { Language } from "../../console/src/words/dictionary.ts";
+import { lacks } from "../support/missing.ts";
 
 const executablePath = [
   process.env.CHROMIUM,
@@ -13,8 +14,7 @@ const executablePath = [
 ].find((path) => path && existsSync(path));
 
 /** For `describe.skipIf`. In CI nothing is skipped, so a missing browser fails. */
-export const lacksBrowser = !executablePath && process.env.CI !== "true";
-if (lacksBrowser) console.warn("Skipping the console's tests: install Chromium, or set CHROMIUM to its path");
+export const lacksBrowser = lacks(executablePath, "Chromium: install it, or set CHROMIUM to its path");
 
 export const LANGUAGES: Language[] = ["en", "zh"];
 

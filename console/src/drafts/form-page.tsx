@@ -33,6 +33,7 @@ interface Props<T extends Named> {
   resource: {
     list(): Promise<T[]>;
     get(name: string): Promise<T>;
+    create?(definition: NoInfer<T>): Promise<void>;
     save(definition: NoInfer<T>): Promise<void>;
     delete(name: string): Promise<void>;
   };
@@ -61,7 +62,8 @@ function Editing<T extends Named>({ opened, resource, parent, ...props }: Props<
       const name = textIn(value.name);
       const stored = (await resource.list()).find((other) => other.name === name);
       if (!(await mayReplace({ title: name, stored, opened: opened?.name === name ? opened : undefined }, t))) return;
-      await resource.save(value as unknown as T);
+      const definition = value as unknown as T;
+      await (!stored && resource.create ? resource.create(definition) : resource.save(definition));
       toast(t.saved(name));
       await leave(parent.to);
     },

@@ -41,14 +41,16 @@ export function Canvas({ draft, step, check, onConfigure }: Props): ReactNode {
   const [picking, setPicking] = useState<Path>();
   const isEmpty = listIn(draft.value.tasks).length === 0;
 
-  function edit(change: (definition: JsonObject) => Edited): void {
+  /** Leaves the focus on the selected task, or else at the place that a task has left. */
+  function edit(change: (definition: JsonObject) => Edited, left: Path = []): void {
     flushSync(() => {
       setPicking(undefined);
       setDragged(undefined);
       draft.change(change);
     });
     const find = (selector: string): HTMLElement | null | undefined => root.current?.querySelector(selector);
-    (find("[data-step][aria-pressed=true]") ?? find(".graph-scroller"))?.focus({ preventScroll: true });
+    const place = `[data-place=${CSS.escape(idOf(left))}]`;
+    (find("[data-step][aria-pressed=true]") ?? find(place) ?? find(".graph-scroller"))?.focus({ preventScroll: true });
   }
 
   function onKeyDown(event: KeyboardEvent): void {
@@ -58,7 +60,7 @@ export function Canvas({ draft, step, check, onConfigure }: Props): ReactNode {
     const direction = event.altKey ? ({ ArrowUp: -1, ArrowDown: 1 } as const)[event.key] : undefined;
     const place = direction && nextPlace(draft.value, path, direction);
     if (place) edit((definition) => move(definition, path, place));
-    else if (event.key === "Delete" || event.key === "Backspace") edit((definition) => remove(definition, path));
+    else if (event.key === "Delete" || event.key === "Backspace") edit((definition) => remove(definition, path), path);
     else if (event.key === "Enter") configure(path);
     else return;
     event.preventDefault();

@@ -86,6 +86,8 @@ export default function CodeMirror({
         }),
       ],
     });
+    // Otherwise the host would hand its focus to the scroller, where typing does nothing.
+    editor.scrollDOM.removeAttribute("tabindex");
     view.current = editor;
     return () => editor.destroy();
   }, [label, fill, sharesUndo]);
