@@ -23,6 +23,8 @@ export interface Operator {
 
   /** What is wrong with a definition, by paths from the task. */
   check?(definition: WorkflowTask): Problem[];
+  /** What Conductor accepts in a definition, and so we do, although it will fail in a run. */
+  warn?(definition: WorkflowTask): Problem[];
   /** Scripts in a definition whose syntax can be checked when it is saved. */
   scripts?(definition: WorkflowTask): (Omit<Script, "input"> & { path: string })[];
 

@@ -65,6 +65,8 @@ export function review(definition: WorkflowDef): Review {
     found.problems.push(...schemaProblems(task.taskDefinition, `${path}.taskDefinition.`));
     for (const script of operatorOf(task).scripts?.(task) ?? [])
       found.scripts.push({ ...script, path: `${path}.${script.path}` });
+    for (const warning of operatorOf(task).warn?.(task) ?? [])
+      found.warnings.push({ ...warning, path: `${path}.${warning.path}` });
     if (!isKnownType(task.type)) {
       const message = `Downbeat does not run ${task.type} tasks itself; this one will wait for a worker that polls '${task.type}'`;
       found.warnings.push({ path: `${path}.type`, message });

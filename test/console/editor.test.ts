@@ -118,6 +118,17 @@ describe.skipIf(lacksBrowser)("the editor", () => {
     expect((await stored(name)).tasks[1]!.decisionCases.review![0]!.inputParameters).toEqual({ duration: "5m" });
   });
 
+  it("warns of an HTTP call that has no URL, and still saves it", async () => {
+    const { page, editor } = await open({ name: "warned", tasks: [task("a")] });
+    await editor.offer("HTTP").click();
+    await page
+      .locator("[data-tone=amber]")
+      .filter({ has: editor.node("http") })
+      .waitFor();
+    expect(await editor.problems.textContent()).toBe("http uri: is missing, so the call will fail");
+    await editor.save("warned");
+  });
+
   it("has one undo for the graph, the fields and the JSON", async () => {
     const { page, editor } = await open({ name: "undoing", tasks: [task("a"), task("b")] });
     await editor.node("a").dragTo(editor.place("tasks", 2));

@@ -14,6 +14,12 @@ export const http: Operator = {
     return problemIf(!hasRequest, "inputParameters", "an HTTP task needs http_request, or uri and method");
   },
 
+  warn(definition) {
+    const input = declaredInput(definition);
+    const lacksUri = !("http_request" in input) && !input.uri;
+    return problemIf(lacksUri, "inputParameters.uri", "is missing, so the call will fail");
+  },
+
   *start(run, task) {
     run.change(task, {
       input: { ...task.input, asyncComplete: run.definitionOf(task).asyncComplete },
