@@ -78,9 +78,16 @@ export const doWhile: Operator = {
   usesTemplate: true,
   input: keptInput,
 
+  warn: (definition) =>
+    problemIf(
+      definition.loopCondition?.trim() === "" && !isListLoop(definition),
+      "loopCondition",
+      "is blank and there are no items, so the loop makes one pass",
+    ),
+
   check: (definition) => [
     ...problemIf(
-      !definition.loopCondition?.trim() && !isListLoop(definition),
+      definition.loopCondition === undefined && !isListLoop(definition),
       "loopCondition",
       "is required, or else items",
     ),
@@ -94,6 +101,7 @@ export const doWhile: Operator = {
     const definition = run.definitionOf(loop);
     const input = { ...loop.input };
     if (definition.items) input._items = yield* resolveValue(run, definition.items, loop);
+    if (isListLoop(definition)) input._items ??= [];
     if (isListLoop(definition) && !Array.isArray(input._items)) {
       throw unworkable(`The loop's items must be a list, but are ${toText(input._items).slice(0, 100)}`);
     }
@@ -118,10 +126,12 @@ export const doWhile: Operator = {
   branchEnded: (run, loop) => addStrands(run, loop.seq, -1),
 
   *passEnded(run, loop) {
-    const hasMoreItems = passOf(loop) < ((yield* itemsOf(run, loop))?.length ?? Infinity);
+    const hasCondition = Boolean(run.definitionOf(loop).loopCondition?.trim());
+    const items = yield* itemsOf(run, loop);
+    const mayGoOn = items ? passOf(loop) < items.length : hasCondition;
     if (loop.status !== "IN_PROGRESS") return;
-    if (hasMoreItems && run.definitionOf(loop).loopCondition?.trim()) yield* attempt(run, loop, evaluate(run, loop));
-    else yield* repeatIf(run, loop, hasMoreItems);
+    if (mayGoOn && hasCondition) yield* attempt(run, loop, evaluate(run, loop));
+    else yield* repeatIf(run, loop, mayGoOn);
   },
 
   *script(run, loop) {

@@ -323,4 +323,14 @@ export const operators: Scenario[] = [
       update first
       output: {"ok":2}`,
   },
+  {
+    name: "a loop with a blank condition makes one pass, and one whose items are missing makes none",
+    tasks: [
+      task("DO_WHILE", "once", {}, { loopCondition: "", loopOver: [noop("a")] }),
+      task("DO_WHILE", "never", {}, { items: "${workflow.input.nope}", loopOver: [noop("b")] }),
+    ],
+    script: `
+      tasks: once COMPLETED, a__1 COMPLETED, never COMPLETED
+      status: COMPLETED`,
+  },
 ];
