@@ -49,7 +49,7 @@ function oneForEachItem(run: Run, fork: WorkflowTask, input: JsonObject): Workfl
   const isFirst = (run.head.firstDynamicFork ?? fork.taskReferenceName) === fork.taskReferenceName;
   const prefix = isFirst ? `_${taskName}_` : `_${fork.taskReferenceName}_${taskName}_`;
   const shared = parse(workflowTaskSchema, {
-    name: taskName,
+    name: forkTaskWorkflow ?? taskName,
     taskReferenceName: prefix,
     type,
     optional: fork.optional,
@@ -62,10 +62,16 @@ function oneForEachItem(run: Run, fork: WorkflowTask, input: JsonObject): Workfl
   }));
 }
 
+/** Conductor lets a forked task go without a name. */
+const withName = (task: Json): Json =>
+  isJsonObject(task) ? { ...task, name: task.name ?? task.taskReferenceName ?? null } : task;
+
 function fromDefinitions(input: JsonObject, tasksKey: string, inputsKey: string): WorkflowTask[] {
   checkWidth(input[tasksKey]);
   const inputs = parse(payload, input[inputsKey], inputsKey);
-  return parse(z.array(workflowTaskSchema), input[tasksKey] ?? [], tasksKey).map((task) => {
+  const listed = input[tasksKey] ?? [];
+  const named = Array.isArray(listed) ? listed.map(withName) : listed;
+  return parse(z.array(workflowTaskSchema), named, tasksKey).map((task) => {
     const own = Object.hasOwn(inputs, task.taskReferenceName) ? inputs[task.taskReferenceName] : undefined;
     const given = parse(emptyPayload, own ?? undefined, `${inputsKey}.${task.taskReferenceName}`);
     return { ...task, inputParameters: { ...task.inputParameters, ...given } };

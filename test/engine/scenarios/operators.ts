@@ -333,4 +333,19 @@ export const operators: Scenario[] = [
       tasks: once COMPLETED, a__1 COMPLETED, never COMPLETED
       status: COMPLETED`,
   },
+  {
+    name: "a forked task that has no name goes by its reference",
+    tasks: [
+      task(
+        "FORK_JOIN_DYNAMIC",
+        "f",
+        { tasks: [{ taskReferenceName: "a", type: "NOOP" }], inputs: {} },
+        { dynamicForkTasksParam: "tasks", dynamicForkTasksInputParamName: "inputs" },
+      ),
+      join("j"),
+    ],
+    script: `
+      has a: {"taskDefName":"a"}
+      status: COMPLETED`,
+  },
 ];
