@@ -18,7 +18,7 @@ function* completedTasks(tasks: readonly WorkflowTask[]): Asking<Stored, Workflo
 
     const child = task.subWorkflowParam;
     const childName = child?.name;
-    if (child && isLiteral(childName) && !child.version && !child.workflowDefinition) {
+    if (child && isLiteral(childName) && child.version === undefined && !child.workflowDefinition) {
       const latest = (yield (stored) => stored.workflowDef(childName)) as WorkflowDef | undefined;
       task.subWorkflowParam = { ...child, version: latest?.version };
     }

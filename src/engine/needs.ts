@@ -24,7 +24,7 @@ export interface Rows {
 export interface Definitions {
   /** A stored workflow; version 0 or none means the latest. */
   plan(namespace: string, name: string, version?: number): Answer<Plan>;
-  inlinePlan(namespace: string, definition: WorkflowDef): Answer<Plan>;
+  inlinePlan(namespace: string, definition: WorkflowDef, isChild?: boolean): Answer<Plan>;
   snapshot(hash: string): Answer<Plan>;
   /** The latest version, unless one is given. */
   find<Kind extends DefinitionKind>(

@@ -25,9 +25,13 @@ export interface Start extends Pick<RunHead, "parent" | "schedule" | "event"> {
   mocks?: Mocks;
 }
 
-export function planFor(namespace: string, { name, version, workflowDef }: StartRequest): Deciding<Plan> {
+export function planFor(
+  namespace: string,
+  { name, version, workflowDef }: StartRequest,
+  isChild = false,
+): Deciding<Plan> {
   return need(({ definitions }) =>
-    workflowDef ? definitions.inlinePlan(namespace, workflowDef) : definitions.plan(namespace, name, version),
+    workflowDef ? definitions.inlinePlan(namespace, workflowDef, isChild) : definitions.plan(namespace, name, version),
   );
 }
 
@@ -68,7 +72,7 @@ export function* startRun(run: Run, { owner, request, depth = 0, mocks, ...links
   if (depth > LIMITS.runDepth) {
     throw new DownbeatError("TOO_LARGE", `More than ${LIMITS.runDepth} runs in a row have started one another`);
   }
-  const plan = yield* planFor(namespace, request);
+  const plan = yield* planFor(namespace, request, links.parent !== undefined);
   const input = checkedInput(plan, request.input);
   const holder = idempotencyKey && (yield* findKeyHolder(run.step, namespace, request));
   if (holder) return holder;

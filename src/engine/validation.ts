@@ -47,7 +47,7 @@ function referenceProblems({ task, path }: Located, roots: ReadonlySet<string>):
   });
 }
 
-export function review(definition: WorkflowDef): Review {
+export function review(definition: WorkflowDef, isInlineChild = false): Review {
   const branches = [["tasks", definition.tasks]] satisfies Parameters<typeof locate>[0];
   const tasks = locate(branches);
   const roots = new Set([...SYSTEM_ROOTS, ...tasks.map(({ task }) => task.taskReferenceName)]);
@@ -60,8 +60,10 @@ export function review(definition: WorkflowDef): Review {
 
   for (const located of tasks) {
     const { task, path, depth } = located;
-    // Conductor checks top-level tasks only, so a definition that it accepts must not be refused here.
-    (depth === 0 && !hasDynamicRefs ? found.problems : found.warnings).push(...referenceProblems(located, roots));
+    // Conductor checks top-level tasks only, and no inline child. What it accepts must not be refused here.
+    (depth === 0 && !hasDynamicRefs && !isInlineChild ? found.problems : found.warnings).push(
+      ...referenceProblems(located, roots),
+    );
     found.problems.push(...schemaProblems(task.taskDefinition, `${path}.taskDefinition.`));
     for (const script of operatorOf(task).scripts?.(task) ?? [])
       found.scripts.push({ ...script, path: `${path}.${script.path}` });

@@ -38,6 +38,7 @@ export class Catalog implements Definitions {
   readonly #shelves = new Map<string, Shelf>();
   readonly #plans = new LRUCache<string, Plan>({ maxSize: PLAN_CHARACTERS });
   readonly #reviewed = new WeakSet<Plan>();
+  readonly #reviewedChildren = new WeakSet<Plan>();
 
   constructor(store: Store, sandbox: Sandbox) {
     this.#store = store;
@@ -97,11 +98,14 @@ export class Catalog implements Definitions {
     );
   }
 
-  async inlinePlan(namespace: string, definition: WorkflowDef): Promise<Plan> {
+  async inlinePlan(namespace: string, definition: WorkflowDef, isChild = false): Promise<Plan> {
     const plan = this.#planOf(await this.#completed(namespace, definition));
-    if (this.#reviewed.has(plan)) return plan;
-    await this.#review(plan.definition).catch((error: unknown) => Promise.reject(within("workflowDef", error)));
-    this.#reviewed.add(plan);
+    const reviewed = isChild ? this.#reviewedChildren : this.#reviewed;
+    if (reviewed.has(plan)) return plan;
+    await this.#review(plan.definition, isChild).catch((error: unknown) =>
+      Promise.reject(within("workflowDef", error)),
+    );
+    reviewed.add(plan);
     return plan;
   }
 
@@ -126,8 +130,8 @@ export class Catalog implements Definitions {
     return error && `${error}. Check your shell's quoting, for the text received was: ${cut(source, SOURCE_SHOWN)}`;
   }
 
-  async #review(definition: WorkflowDef): Promise<Problem[]> {
-    const { problems, warnings, scripts } = review(definition);
+  async #review(definition: WorkflowDef, isInlineChild = false): Promise<Problem[]> {
+    const { problems, warnings, scripts } = review(definition, isInlineChild);
     for (const script of scripts) {
       const message = await this.scriptProblem(script);
       if (message) problems.push({ path: script.path, message });

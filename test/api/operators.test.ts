@@ -8,6 +8,23 @@ describe.each(dialects())("operators on %s", (dialect) => {
   const api = useServer({}, dialect);
   const result = async (tasks: object[], more?: Record<string, unknown>) => api.ended(await api.start(tasks, more));
 
+  it("pins a sub-workflow's version when the parent starts, but looks version 0 up when the child does", async () => {
+    const save = (version: number) =>
+      api.ok("POST /metadata/workflow", {
+        name: "versioned",
+        version,
+        tasks: [noop("n")],
+        outputParameters: { version },
+      });
+    const sub = (ref: string, version?: number) =>
+      task("SUB_WORKFLOW", ref, {}, { subWorkflowParam: { name: "versioned", version } });
+    await save(1);
+    const id = await api.start([simple("beforeChildren"), sub("pinned"), sub("late", 0)]);
+    await save(2);
+    await api.work("beforeChildren");
+    expect((await api.ended(id)).tasks.map((one) => one.outputData.version)).toEqual([undefined, 1, 2]);
+  });
+
   it("passes a worker's output on to a switch and its branch", async () => {
     const id = await api.start([
       simple("ask"),

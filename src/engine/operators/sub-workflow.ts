@@ -84,8 +84,15 @@ export const subWorkflow: Operator = {
     const mocks = yield* mocksForChild(run, task);
     const started = yield* createRun(run.step, { owner: head, request, parent, depth: head.depth + 1, mocks }, id);
     if (started !== id) return yield* takeExisting(run, task, started);
-    run.change(task, { child: { id, reopenings: 0 }, output: { subWorkflowId: id } });
-    if (head.hasEarlyUpdates) yield* passSignalsOn(run, run.step.subjects.get(id) as Run);
+    const child = run.step.subjects.get(id) as Run;
+    run.change(task, {
+      child: { id, reopenings: 0 },
+      input: input.subWorkflowDefinition
+        ? input
+        : { ...input, subWorkflowVersion: input.subWorkflowVersion ?? child.head.version },
+      output: { subWorkflowId: id },
+    });
+    if (head.hasEarlyUpdates) yield* passSignalsOn(run, child);
   },
 
   stop(run, { child }) {

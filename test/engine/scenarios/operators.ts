@@ -348,4 +348,10 @@ export const operators: Scenario[] = [
       has a: {"taskDefName":"a"}
       status: COMPLETED`,
   },
+  {
+    name: "an inline child may refer to a task that it does not have",
+    tasks: [child("sub", [simple("a", { x: "${elsewhere.output.x}" })])],
+    script: `
+      input sub/a: {"x":null}`,
+  },
 ];
