@@ -4,7 +4,6 @@ import { z } from "zod";
 import { RUN } from "../engine/decide.ts";
 import { type NextQueue, existingTask } from "../engine/hand-outs.ts";
 import { readTask } from "../engine/views.ts";
-import { notFound } from "../model/errors.ts";
 import { integer, label, name, parse } from "../model/fields.ts";
 import { LIMITS } from "../model/limits.ts";
 import { cut } from "../model/payload.ts";
@@ -43,9 +42,8 @@ export function taskRoutes(route: Route, services: Services): void {
     result: TaskResult,
     onDecided?: (next: NextQueue | undefined) => void,
   ): Promise<NextQueue | undefined> {
+    // As in Conductor, the task's id decides, even if the result names another run.
     const { runId, seq } = addressOf(result.taskId);
-    if (result.workflowInstanceId !== runId)
-      throw notFound(`Task of run '${cut(result.workflowInstanceId, 100)}'`, result.taskId);
     return runtime.send(RUN, runId, "result", { seq, result }, { onDecided });
   }
 

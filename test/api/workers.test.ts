@@ -73,6 +73,12 @@ describe.each(dialects())("workers on %s", (dialect) => {
     ).toBe(404);
   });
 
+  it("finds a result's task by its id, whichever run the result names", async () => {
+    const id = await api.start([simple("misaddressed")]);
+    await api.report({ ...(await api.take("misaddressed")), workflowInstanceId: await api.start([wait("other")]) });
+    expect((await api.ended(id)).status).toBe("COMPLETED");
+  });
+
   it("takes a task from a silent worker on a real timer, and gives it to another", async () => {
     const id = await api.start([
       limited("silent", { responseTimeoutSeconds: 1, retryDelaySeconds: 0, retryCount: 50 }),
