@@ -76,11 +76,15 @@ export function close(run: Run, task: Task, { status, output = task.output, reas
     updateTime: run.now,
     endTime: run.now,
   });
-  if (status === "FAILED" || status === "FAILED_WITH_TERMINAL_ERROR") {
-    const head = run.edit();
-    head.failedRefs = [...new Set(head.failedRefs).add(nameOf(task))].slice(0, MAX_FAILED_NAMES);
-    head.failedNames = [...new Set(head.failedNames).add(task.taskDefName)].slice(0, MAX_FAILED_NAMES);
-  }
+  // An optional task's record stays failed only if it is retried.
+  if (!run.definitionOf(task).optional) listFailure(run, task);
+}
+
+export function listFailure(run: Run, task: Task): void {
+  if (task.status !== "FAILED" && task.status !== "FAILED_WITH_TERMINAL_ERROR") return;
+  const head = run.edit();
+  head.failedRefs = [...new Set(head.failedRefs).add(nameOf(task))].slice(0, MAX_FAILED_NAMES);
+  head.failedNames = [...new Set(head.failedNames).add(task.taskDefName)].slice(0, MAX_FAILED_NAMES);
 }
 
 /** Marks a task as final, for the joins that wait for it. */

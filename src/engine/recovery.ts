@@ -10,14 +10,14 @@ import { type Task, nameOf } from "./task.ts";
 /** Exponential backoff must stop somewhere short of infinity. */
 const MAX_DELAY_SECONDS = 366 * 86_400;
 
-function retryDelayMs(limits: TaskDef, retryCount: number, random: number): number {
+function retryDelayMs(limits: TaskDef, retryCount: number): number {
   const factor = {
     FIXED: 1,
     LINEAR_BACKOFF: limits.backoffScaleFactor * (retryCount + 1),
     EXPONENTIAL_BACKOFF: 2 ** Math.min(retryCount, 62),
   }[limits.retryLogic];
   const seconds = Math.min(limits.retryDelaySeconds * factor, limits.maxRetryDelaySeconds || MAX_DELAY_SECONDS);
-  return seconds * 1000 + Math.round(random * limits.backoffJitterMs);
+  return seconds * 1000;
 }
 
 export function endingBy(run: Run, task: Task, note = ""): Ending {
@@ -35,8 +35,9 @@ export function* recover(run: Run, task: Task): Deciding {
   const isOutOfTime = total && run.now >= task.firstScheduledTime + total * 1000;
 
   if (hasRetry && !isOutOfTime) {
-    const delayMs = limits ? retryDelayMs(limits, task.retryCount, run.step.random()) : 0;
-    yield* retry(run, task, { delayMs, since: task.firstScheduledTime });
+    const delayMs = limits ? retryDelayMs(limits, task.retryCount) : 0;
+    const jitterMs = limits ? Math.round(run.step.random() * limits.backoffJitterMs) : 0;
+    yield* retry(run, task, { delayMs, jitterMs, reason: task.reason, since: task.firstScheduledTime });
   } else if (definition.optional) {
     run.change(task, { status: "COMPLETED_WITH_ERRORS" });
     yield* proceed(run, task);

@@ -8,7 +8,7 @@ import { payloadProblem } from "../model/payload.ts";
 import { isOpen, isSuccess } from "../model/run.ts";
 import type { WorkflowTask } from "../model/workflow-def.ts";
 import { applyEarlyUpdate } from "./early-updates.ts";
-import { attempt, begin, endBranch, endSoon, proceed, taskAt, unworkable } from "./flow.ts";
+import { attempt, begin, endBranch, endSoon, listFailure, proceed, taskAt, unworkable } from "./flow.ts";
 import { playMock } from "./mocks.ts";
 import type { Deciding } from "./needs.ts";
 import { resolve } from "./references.ts";
@@ -87,11 +87,20 @@ export function* passOrRetry(run: Run, task: Task): Deciding {
   yield* isSuccess(task.status) ? proceed(run, task) : retry(run, task, { delayMs: 0, since: run.now });
 }
 
-/** Makes the next attempt at a task. Its total timeout counts from `since`. */
-export function* retry(run: Run, failed: Task, { delayMs, since }: { delayMs: number; since: number }): Deciding {
+interface NextAttempt {
+  delayMs: number;
+  jitterMs?: number;
+  /** From when its total timeout counts. */
+  since: number;
+  /** Why the last attempt failed, which an automatic retry shows its worker. */
+  reason?: string;
+}
+
+export function* retry(run: Run, failed: Task, { delayMs, jitterMs, since, reason }: NextAttempt): Deciding {
   if (!hasRoom(run)) return;
-  const { at, loop, passes, definition, overrides, firstStartTime, reason } = failed;
+  const { at, loop, passes, definition, overrides, firstStartTime } = failed;
   run.change(failed, { retried: true });
+  listFailure(run, failed);
   const task = addRecord(run, run.definitionOf(failed), { at, loop, passes, definition });
   run.change(task, {
     retryCount: failed.retryCount + 1,
@@ -101,7 +110,7 @@ export function* retry(run: Run, failed: Task, { delayMs, since }: { delayMs: nu
     overrides,
     reason,
   });
-  yield* schedule(run, task, delayMs);
+  yield* schedule(run, task, delayMs, jitterMs);
 }
 
 /** A task's input as its definition gives it now. */
@@ -126,21 +135,22 @@ export function* fillInput(run: Run, task: Task): Deciding {
   if (violation) throw unworkable(violation);
 }
 
-function* schedule(run: Run, task: Task, delayMs: number): Deciding {
+function* schedule(run: Run, task: Task, delayMs: number, jitterMs = 0): Deciding {
   yield* attempt(run, task, fillInput(run, task));
   if (!isOpen(task.status)) return;
   if (delayMs > 0) run.change(task, { delayMs });
-  yield* delay(run, task, run.head.isTest ? 0 : delayMs);
+  yield* run.head.isTest ? delay(run, task, 0) : delay(run, task, delayMs, jitterMs);
 }
 
-export function* delay(run: Run, task: Task, delayMs: number): Deciding {
-  const readyTime = run.now + delayMs;
+/** The delay that clients read leaves the jitter out. */
+export function* delay(run: Run, task: Task, delayMs: number, jitterMs = 0): Deciding {
+  const readyTime = run.now + delayMs + jitterMs;
   run.change(task, {
     readyTime,
-    stage: delayMs > 0 ? { kind: "delayed", until: readyTime } : undefined,
+    stage: readyTime > run.now ? { kind: "delayed", until: readyTime } : undefined,
     callbackAfterSeconds: Math.round(delayMs / 1000) || undefined,
   });
-  if (delayMs === 0) yield* makeReady(run, task);
+  if (readyTime === run.now) yield* makeReady(run, task);
 }
 
 /** A task is due: it passes its gates, and starts. */

@@ -86,6 +86,7 @@ export async function play(world: World, { tasks, definition, input, script }: S
     else if (what === "input") expect(task ? task.inputData : run.input).toEqual(parseJson(expected));
     else if (what === "output") expect(task ? task.outputData : run.output).toEqual(parseJson(expected));
     else if (what === "has") expect(task ?? run).toMatchObject(parseJson(expected) as object);
+    else if (what === "lacks") expect(Object(task ?? run)[expected]).toBeUndefined();
     else throw new Error(`No such check: ${what}`);
   }
 

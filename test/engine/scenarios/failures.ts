@@ -235,4 +235,29 @@ export const failures: Scenario[] = [
       status a: FAILED_WITH_TERMINAL_ERROR
       reason a: output.n must be number`,
   },
+  {
+    name: "a retry shows its delay without the jitter, and the last reason only if it is automatic",
+    tasks: [limited("a", { retryCount: 1, retryDelaySeconds: 2, backoffJitterMs: 4000 })],
+    script: `
+      fail a
+      has a: {"callbackAfterSeconds":2,"startDelayInSeconds":2,"reasonForIncompletion":"it broke"}
+      after 3s
+      queued:
+      after 1s
+      fail a
+      retry
+      lacks a: reasonForIncompletion`,
+  },
+  {
+    name: "an optional task is listed as failed only if an attempt stays failed",
+    tasks: [
+      simple("a", {}, { optional: true }),
+      limited("b", { retryCount: 1, retryDelaySeconds: 0 }, { optional: true }),
+    ],
+    script: `
+      fail a
+      fail b
+      fail b
+      has: {"status":"COMPLETED","failedReferenceTaskNames":["b"]}`,
+  },
 ];
