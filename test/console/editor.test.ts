@@ -153,7 +153,9 @@ describe.skipIf(lacksBrowser)("the editor", () => {
   it("saves nothing while the JSON is broken or a reference is taken", async () => {
     const { page, editor } = await open({ name: "broken", tasks: [task("a"), task("b")] });
     const saves: string[] = [];
-    page.on("request", (request) => void (request.url().includes("overwrite") && saves.push(request.url())));
+    page.on("request", (request) => {
+      if (request.url().includes("overwrite")) saves.push(request.url());
+    });
 
     await paste(page, '{"name": "broken", "tasks": [');
     await page.getByRole("alert").getByText("This is not valid JSON").waitFor();

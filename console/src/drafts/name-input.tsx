@@ -57,3 +57,13 @@ export function NameInput({ name, taken, onName, placeholder, problem, ...field 
     </Field>
   );
 }
+
+/** The last row of a group, where typing a name adds another. */
+export function NameAdder({ group, ...input }: Pick<Props, "taken" | "onName"> & { group: string }): ReactNode {
+  const t = useWords(draftWords);
+  return (
+    <div className="adder">
+      <NameInput hidesLabel label={t.addTo(group)} placeholder={t.addName} name="" {...input} />
+    </div>
+  );
+}

@@ -7,7 +7,7 @@ import { IconButton } from "../ui/button.tsx";
 import { draftWords } from "../words/drafts.ts";
 import type { Bound } from "./fields.tsx";
 import { withKeyRenamed } from "./json-paths.ts";
-import { NameInput } from "./name-input.tsx";
+import { NameAdder, NameInput } from "./name-input.tsx";
 import { Value } from "./value-input.tsx";
 
 export function Group({
@@ -51,19 +51,14 @@ export function Pairs({ of, except = [], ...field }: Bound & { except?: readonly
             <IconButton small icon={X} label={t.remove(key)} onClick={() => of.at(key).set(undefined)} />
           </div>
         ))}
-      <div className="adder">
-        <NameInput
-          hidesLabel
-          label={t.addTo(field.label)}
-          placeholder={t.addName}
-          name=""
-          taken={keys}
-          onName={(name, isByKey) => {
-            of.at(name).set("");
-            setAdded(isByKey ? name : undefined);
-          }}
-        />
-      </div>
+      <NameAdder
+        group={field.label}
+        taken={keys}
+        onName={(name, isByKey) => {
+          of.at(name).set("");
+          setAdded(isByKey ? name : undefined);
+        }}
+      />
     </Group>
   );
 }

@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import type { Draft } from "../drafts/draft.ts";
 import type { Bound } from "../drafts/fields.tsx";
 import { withKeyRenamed, withValue } from "../drafts/json-paths.ts";
-import { NameInput } from "../drafts/name-input.tsx";
+import { NameAdder, NameInput } from "../drafts/name-input.tsx";
 import { Group } from "../drafts/pairs.tsx";
 import { type Branch, type Step, listIn, objectIn, textIn } from "../graph/outline.ts";
 import { useWords } from "../shell/preferences.ts";
@@ -43,16 +43,7 @@ export function Cases({ of, draft, step, ...field }: Props): ReactNode {
             </div>
           ),
       )}
-      <div className="adder">
-        <NameInput
-          hidesLabel
-          label={t.addTo(field.label)}
-          placeholder={t.addName}
-          name=""
-          taken={taken}
-          onName={(name) => of.at(name).set([])}
-        />
-      </div>
+      <NameAdder group={field.label} taken={taken} onName={(name) => of.at(name).set([])} />
     </Group>
   );
 }

@@ -64,7 +64,7 @@ export function withJoinsKept(before: JsonObject, after: JsonObject): JsonObject
   return result;
 }
 
-export function freeName(wanted: string, taken: ReadonlySet<string>): string {
+function freeName(wanted: string, taken: ReadonlySet<string>): string {
   const stem = wanted.replace(/_\d+$/, "");
   let name = wanted;
   for (let count = 2; taken.has(name); count++) name = `${stem}_${count}`;

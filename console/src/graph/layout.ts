@@ -117,13 +117,15 @@ export function layOut(root: Branch, { markOf, isFolded, branchLimit, isRun }: L
   }
 
   function rest(step: Step, count: number): Block {
+    // Beside other branches it lines up with their first tasks.
+    const gap = step.branches.length > 0 ? GAP : 0;
     return {
       left: HALF - 14,
       right: HALF - 14,
-      height: NODE.height + 2 * GAP,
+      height: NODE.height + 2 * gap,
       place(x, y) {
-        draw(`M${x} ${y}v${GAP}m0 ${NODE.height}v${GAP}`, false);
-        shapes.push({ kind: "rest", x, y: y + GAP, step, count });
+        draw(`M${x} ${y}v${gap}m0 ${NODE.height}v${gap}`, false);
+        shapes.push({ kind: "rest", x, y: y + gap, step, count });
         return false;
       },
     };

@@ -51,7 +51,7 @@ const LOOKS: Record<TaskType, [LucideIcon, Tone]> = {
   START_WORKFLOW: [Play, "blue"],
 };
 
-export const isTaskType = (type: string): type is TaskType => Object.hasOwn(LOOKS, type);
+const isTaskType = (type: string): type is TaskType => Object.hasOwn(LOOKS, type);
 
 export function typeName(type: string, t: typeof graphWords.en): string {
   return isTaskType(type) ? t.types[type] : type;
