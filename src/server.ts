@@ -21,6 +21,7 @@ import { Dispatcher } from "./runtime/dispatcher.ts";
 import { Duty } from "./runtime/duty.ts";
 import { EffectRunner } from "./runtime/effects.ts";
 import { Presence } from "./runtime/presence.ts";
+import { Retention } from "./runtime/retention.ts";
 import { RunReader } from "./runtime/run-reader.ts";
 import { Runtime } from "./runtime/runtime.ts";
 import { Timers } from "./runtime/timers.ts";
@@ -118,6 +119,7 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
     schedulesFrom: settings.scheduler ? clock.now() + settings.schedulerDelayMs : Infinity,
     log,
   });
+  const retention = new Retention(runtime, settings.retentionDays, log);
   const app = await createApp({
     ...{ store, runtime, catalog, reader, dispatcher, presence, timers, schedules, version, log },
     hasScheduler: settings.scheduler,
@@ -132,6 +134,7 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
       ...effects.map((effect) => effect.stop(graceMs)),
       dispatcher.stop(),
       timers.stop(),
+      retention.stop(),
       stopListening(app, graceMs),
     ]);
     await runtime.stop();
@@ -146,6 +149,10 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
 
   const url = `http://${settings.host.includes(":") ? `[${settings.host}]` : settings.host}:${port}`;
   const db = URL.canParse(settings.db) ? settings.db.replace(/\/\/.*@/, "//").replace(/\?.*/, "") : settings.db;
+  const days = settings.retentionDays;
+  log.info(
+    `Ended runs, their logs and slot history are kept ${days ? `for ${days} days` : "for ever"}, unless their workflow says otherwise (--retention-days)`,
+  );
   log.info({ url, db }, `Downbeat ${version} is ready`);
   let stopping: Promise<void> | undefined;
   return { url, log, close: () => (stopping ??= stop()) };

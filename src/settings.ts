@@ -29,7 +29,7 @@ export const settingsSchema = z.strictObject({
     .string()
     .refine((path) => path !== ":memory:", "must be a file or a database's URL, as every change is written to disk")
     .default("data/downbeat.db")
-    .describe("a SQLite file, or a postgres:// URL"),
+    .describe("a SQLite file, or a postgres:// or mysql:// URL"),
   logLevel: z
     .enum(["debug", "info", "warn", "error", "silent"])
     .default("info")
@@ -38,6 +38,9 @@ export const settingsSchema = z.strictObject({
   shutdownSeconds: integer(0, 3600)
     .default(10)
     .describe("how long work in hand may take once the server is told to stop"),
+  retentionDays: integer(0, 36_500)
+    .default(30)
+    .describe("how long history is kept where a workflow does not say; 0 means for ever"),
   scheduler: flag.default(true).describe("whether this node fires schedules and serves their routes"),
   defaultZone: z
     .string()

@@ -6,20 +6,12 @@ import { type Problem, invalid, within } from "../model/errors.ts";
 import type { EventHandler } from "../model/event-handler.ts";
 import type { Owner } from "../model/owner.ts";
 import type { TaskDef } from "../model/task-def.ts";
-import type { WorkflowDef } from "../model/workflow-def.ts";
 import { catalogId } from "../runtime/catalog.ts";
 import type { Services } from "./services.ts";
 
 export function edit({ runtime }: Services, owner: Owner, ...edits: Edit[]): Promise<Difference[]> {
   return runtime.send(CATALOG, catalogId(owner.namespace), "edit", { owner, edits });
 }
-
-export const workflowEdit = (body: WorkflowDef): Edit => ({
-  kind: "workflow",
-  name: body.name,
-  version: body.version,
-  body,
-});
 
 /** Checks each item of a list, and returns the warnings. Paths begin with the item's place, as in `workflows[2]`. */
 export async function checkEach<T>(

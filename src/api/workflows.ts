@@ -1,9 +1,11 @@
 import { z } from "zod";
-import { flag, integer, parse } from "../model/fields.ts";
+import type { Edit } from "../engine/catalog.ts";
+import { flag, integer, parse, payload, refuseNearMisses } from "../model/fields.ts";
+import type { JsonObject } from "../model/json.ts";
 import { type BulkReply, bulkReplySchema } from "../model/page.ts";
 import { type WorkflowDef, workflowDefSchema } from "../model/workflow-def.ts";
 import { bulkOf } from "./bulk.ts";
-import { checkEach, edit, workflowEdit } from "./definitions.ts";
+import { checkEach, edit } from "./definitions.ts";
 import { type Route, found, sendWarnings } from "./route.ts";
 import type { Services } from "./services.ts";
 
@@ -13,6 +15,16 @@ const summariesSchema = z.array(
 
 function summaryOf({ name, version, createTime, updateTime }: WorkflowDef): z.output<typeof summariesSchema>[number] {
   return { name, version, createTime, updateTime };
+}
+
+/** Conductor's clients drop these on a round trip, so one that is absent keeps its stored value. */
+const OWN_FIELDS = ["retention"];
+
+function editOf(given: JsonObject): Edit & { body: WorkflowDef } {
+  refuseNearMisses(given, OWN_FIELDS);
+  const body = parse(workflowDefSchema, given);
+  const keep = OWN_FIELDS.filter((field) => !Object.hasOwn(given, field));
+  return { kind: "workflow", name: body.name, version: body.version, body, keep };
 }
 
 export function workflowRoutes(route: Route, services: Services): void {
@@ -27,28 +39,40 @@ export function workflowRoutes(route: Route, services: Services): void {
     {
       summary: "Create a workflow. Warnings are in the Downbeat-Warnings header",
       query: { overwrite: flag.default(false) },
-      body: workflowDefSchema,
+      body: payload,
+      shownBody: workflowDefSchema,
     },
     async ({ owner, query, body, reply }) => {
-      const warnings = await catalog.check(owner.namespace, body);
-      await edit(services, owner, { ...workflowEdit(body), require: query.overwrite ? undefined : "absent" });
+      const saving = editOf(body);
+      const warnings = await catalog.check(owner.namespace, saving.body);
+      await edit(services, owner, { ...saving, require: query.overwrite ? undefined : "absent" });
       sendWarnings(reply, warnings);
     },
   );
   route(
     "PUT /metadata/workflow",
-    { summary: "Create or replace workflows, all or none", body: bulkOf(workflowDefSchema), reply: bulkReplySchema },
+    {
+      summary: "Create or replace workflows, all or none",
+      body: bulkOf(payload),
+      shownBody: z.array(workflowDefSchema),
+      reply: bulkReplySchema,
+    },
     async ({ owner, body, reply }): Promise<BulkReply> => {
-      const warnings = await checkEach("", body, (definition) => catalog.check(owner.namespace, definition));
-      await edit(services, owner, ...body.map(workflowEdit));
+      const edits: Edit[] = [];
+      const warnings = await checkEach("", body, (item) => {
+        const saving = editOf(item);
+        edits.push(saving);
+        return catalog.check(owner.namespace, saving.body);
+      });
+      await edit(services, owner, ...edits);
       sendWarnings(reply, warnings);
-      return { bulkSuccessfulResults: body.map(({ name }) => name), bulkErrorResults: {} };
+      return { bulkSuccessfulResults: edits.map(({ name }) => name), bulkErrorResults: {} };
     },
   );
   route(
     "POST /metadata/workflow/validate",
-    { summary: "Check a workflow without saving it", body: workflowDefSchema },
-    async ({ namespace, body, reply }) => sendWarnings(reply, await catalog.check(namespace, body)),
+    { summary: "Check a workflow without saving it", body: payload, shownBody: workflowDefSchema },
+    async ({ namespace, body, reply }) => sendWarnings(reply, await catalog.check(namespace, editOf(body).body)),
   );
   route(
     "DELETE /metadata/workflow/:name/:version",

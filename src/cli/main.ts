@@ -5,6 +5,7 @@ import { DownbeatError, messageOf } from "../model/errors.ts";
 import { ClientError } from "../sdk/index.ts";
 import { applyCommand } from "./apply.ts";
 import { calendarCommand } from "./calendar.ts";
+import { dbCommand } from "./db.ts";
 import { delayedCommand } from "./delayed.ts";
 import { diffCommand } from "./diff.ts";
 import { exportCommand } from "./export.ts";
@@ -44,7 +45,7 @@ const clientCommands = [
   diffCommand(),
   exportCommand(),
 ];
-program.addCommand(serveCommand());
+program.addCommand(serveCommand()).addCommand(dbCommand());
 for (const command of clientCommands) {
   listGlobalOptions(command);
   program.addCommand(command);

@@ -45,6 +45,11 @@ export function* remove(run: Run, { force, reason }: { force: boolean; reason?: 
   run.remove();
 }
 
+/** Removes a run for its age, unless it was taken up again since it was chosen. */
+export function* expire(run: Run, { endTime }: { endTime: number }): Deciding {
+  if (run.exists && !run.isLive && run.head.endTime === endTime) run.remove();
+}
+
 export function* skip(
   run: Run,
   { ref, input, output }: { ref: string; input: JsonObject; output: JsonObject },

@@ -4,7 +4,7 @@ import { DownbeatError, notFound } from "../model/errors.ts";
 import { stringifyJson } from "../model/json.ts";
 import type { Owner } from "../model/owner.ts";
 import { definitionId } from "./changes.ts";
-import type { Deciding } from "./needs.ts";
+import { type Deciding, need } from "./needs.ts";
 import type { Step } from "./step.ts";
 import { Subject, type SubjectKind } from "./subject.ts";
 
@@ -15,6 +15,8 @@ export interface Edit {
   /** Absent to remove the definition. */
   body?: object;
   require?: "absent" | "present";
+  /** Fields that keep their stored value, which for a new version is that of the latest. */
+  keep?: readonly string[];
 }
 
 /** A definition before and after an edit, without the times of saving. */
@@ -44,15 +46,27 @@ function untimed(definition: object | undefined): object | undefined {
   return rest;
 }
 
+function fieldsOf(definition: object, fields: readonly string[]): object {
+  return Object.fromEntries(Object.entries(definition).filter(([field]) => fields.includes(field)));
+}
+
+/** The order of the outermost fields says nothing. */
 export function isUnchanged({ before, after }: Difference): boolean {
-  return stringifyJson(before) === stringifyJson(after);
+  const text = (definition: object | undefined): string =>
+    stringifyJson(
+      definition &&
+        Object.entries(definition)
+          .filter(([, value]) => value !== undefined)
+          .sort(([a], [b]) => (a < b ? -1 : 1)),
+    );
+  return text(before) === text(after);
 }
 
 function* edit(catalog: CatalogSubject, { owner, edits, alongside }: Edits): Deciding<Difference[]> {
   const { namespace, group } = owner;
   const { step } = catalog;
   const differences: Difference[] = [];
-  for (const { kind, name, version = 0, body, require } of edits) {
+  for (const { kind, name, version = 0, body: given, require, keep = [] } of edits) {
     const key = { namespace, kind, name, version };
     const stored = (yield* step.definition(key)) as { createTime?: number } | undefined;
     const title = kind === "workflow" ? `${name}' version '${version}` : name;
@@ -61,6 +75,9 @@ function* edit(catalog: CatalogSubject, { owner, edits, alongside }: Edits): Dec
       throw new DownbeatError("ALREADY_EXISTS", `${DEFINITION_LABELS[kind]} '${title}' already exists`);
     }
 
+    const earlier =
+      keep.length > 0 && (stored ?? (yield* need(({ definitions }) => definitions.find(namespace, kind, name))));
+    const body = given && earlier ? { ...given, ...fieldsOf(earlier, keep) } : given;
     const difference = { before: untimed(stored), after: untimed(body) };
     differences.push(difference);
     if (isUnchanged(difference)) continue;

@@ -1,6 +1,6 @@
 /** The engine's entrance: every event that a run takes, and how a step is decided. */
 import { notFound } from "../model/errors.ts";
-import { pause, remove, resetCallbacks, resume, setVariables, skip, stop, terminate } from "./actions.ts";
+import { expire, pause, remove, resetCallbacks, resume, setVariables, skip, stop, terminate } from "./actions.ts";
 import { advance, continueLater } from "./advance.ts";
 import type { Message } from "./changes.ts";
 import { reportEnd } from "./ending.ts";
@@ -61,6 +61,7 @@ const events = {
   rerun: onExisting(rerun),
   fix: onExisting(fix),
 
+  expire,
   wake,
   admitted,
   stop,

@@ -94,7 +94,10 @@ export function* retry(run: Run, { resumeChildren }: { resumeChildren: boolean }
   for (const task of resumeChildren ? tasks : []) {
     if (!task.child || !(yield* isAhead(run, task))) continue;
     awaitChildAgain(run, task, task.child.reopenings + 1);
-    run.step.send("runs", task.child.id, { event: "resumeForParent", data: { reopenings: task.child.reopenings } });
+    run.step.send("runs", task.child.id, {
+      event: "resumeForParent",
+      data: { reopenings: task.child.reopenings, parent: { id: run.id, seq: task.seq } },
+    });
   }
   yield* reopen(run);
 }
@@ -105,8 +108,15 @@ export function* stopForParent(run: Run, { reason, reopenings }: { reason: strin
 }
 
 /** The parent waits for this run again. Whatever state the run is in, it owes the parent a report under that count. */
-export function* resumeForParent(run: Run, { reopenings }: { reopenings: number }): Deciding {
-  if (!run.exists || run.head.reopenings >= reopenings) return;
+export function* resumeForParent(
+  run: Run,
+  { reopenings, parent }: Required<Pick<RunHead, "reopenings" | "parent">>,
+): Deciding {
+  if (!run.exists) {
+    const report: Report = { runId: run.id, status: "FAILED", reopenings, output: {}, reason: "it was removed" };
+    return run.step.send("runs", parent.id, { event: "childReported", data: { seq: parent.seq, report } });
+  }
+  if (run.head.reopenings >= reopenings) return;
   if (!run.isLive && run.head.status !== "COMPLETED" && (yield* unfinished(run)).length > 0) {
     return yield* retry(run, { resumeChildren: true });
   }

@@ -60,6 +60,8 @@ export interface RunHead extends Owner {
   firstDynamicFork?: string;
   hasEarlyUpdates?: true;
   isTest?: true;
+  /** Its workflow has masked fields. */
+  isMasked?: true;
   rerun?: true;
   /** Its place under the workflow's concurrency limit. */
   admission?: { ticket: Ticket; key: string; granted: boolean };

@@ -71,7 +71,8 @@ export class Run extends Subject<RunHead> {
 
   adopt(plan: Plan): void {
     this.#plan = plan;
-    Object.assign(this.edit(), { snapshot: plan.hash, version: plan.definition.version });
+    const { version, maskedFields } = plan.definition;
+    Object.assign(this.edit(), { snapshot: plan.hash, version, isMasked: maskedFields.length > 0 || undefined });
     this.step.changes.snapshots.add(plan);
   }
 

@@ -12,8 +12,9 @@ export function subjectId(kind: string, namespace: string, ...names: string[]): 
   return `${kind}:${JSON.stringify([namespace, ...names])}`;
 }
 
+/** The namespace first. */
 export function namesIn(id: string): string[] {
-  return (JSON.parse(id.slice(id.indexOf(":") + 1)) as string[]).slice(1);
+  return JSON.parse(id.slice(id.indexOf(":") + 1)) as string[];
 }
 
 /**

@@ -1,5 +1,5 @@
 /** The building blocks of every schema. They read values the way Conductor's clients write them. */
-import { closest } from "fastest-levenshtein";
+import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
 import { type Problem, invalid } from "./errors.ts";
 import { ExactNumber, type JsonObject, isJsonObject } from "./json.ts";
@@ -17,7 +17,7 @@ const SMALLEST_MILLISECONDS = 100_000_000_000;
 export const label = z
   .string()
   .max(LIMITS.nameCharacters)
-  .refine((text) => !text.includes("\0") && text.isWellFormed(), "must not hold NUL or half a surrogate pair");
+  .refine((text) => !/[\p{Cc}\p{Cs}]/u.test(text), "must not hold a control character or half a surrogate pair");
 
 export const name = label.min(1, "must not be empty");
 
@@ -75,6 +75,19 @@ export function strict<Shape extends z.ZodRawShape>(
     error: (issue) => (issue.code === "unrecognized_keys" ? explain(issue.keys[0] ?? "") : undefined),
   });
   return z.preprocess(withoutNulls, object) as never;
+}
+
+/** Conductor's routes ignore unknown fields, so a slip in one of our own would otherwise pass unnoticed. */
+export function refuseNearMisses(body: JsonObject, ownFields: readonly string[], known: object = {}): void {
+  for (const key of Object.keys(body)) {
+    if (key.length > 50 || ownFields.includes(key) || Object.hasOwn(known, key)) continue;
+    const plain = key.toLowerCase().replaceAll(/[-_]/g, "");
+    const meant = ownFields.find((field) => {
+      const own = field.toLowerCase();
+      return distance(plain, own) <= (own.length > 8 ? 2 : 1) || (plain.length >= 6 && own.startsWith(plain));
+    });
+    if (meant) throw invalid([{ path: key, message: `is not a field; did you mean '${meant}'?` }]);
+  }
 }
 
 export function problemsOf(error: z.ZodError, prefix = ""): Problem[] {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { emptyPayload, flag, integer, label, lenient, listOf, name, payload, seconds } from "./fields.ts";
+import { emptyPayload, flag, integer, label, lenient, listOf, name, payload, seconds, strict } from "./fields.ts";
 import type { JsonObject } from "./json.ts";
 import { type TaskDef, auditFields, embeddedTaskDefSchema, schemaDefSchema } from "./task-def.ts";
 
@@ -58,7 +58,9 @@ export interface WorkflowTask extends z.output<z.ZodObject<typeof flatTaskFields
   loopOver: WorkflowTask[];
 }
 
-const taskList: z.ZodType<WorkflowTask[], JsonObject[]> = z.array(z.lazy(() => workflowTaskSchema));
+const taskList: z.ZodType<WorkflowTask[], JsonObject[]> = z
+  .array(z.lazy(() => workflowTaskSchema))
+  .meta({ id: "WorkflowTaskList" });
 
 export const workflowTaskSchema = lenient({
   ...flatTaskFields,
@@ -68,6 +70,13 @@ export const workflowTaskSchema = lenient({
   forkTasks: listOf(taskList),
   loopOver: taskList.default(() => []),
 }).meta({ id: "WorkflowTask" }) as z.ZodType<WorkflowTask, JsonObject>;
+
+const retentionSchema = strict({
+  days: integer(0, 36_500).optional().describe("How long an ended run is kept; 0 means for ever"),
+  successes: integer(0).optional().describe("How many of the latest completed runs are kept"),
+  failures: integer(0).optional().describe("How many of the latest other ended runs are kept"),
+});
+export type RetentionPolicy = z.output<typeof retentionSchema>;
 
 export const workflowDefSchema = lenient({
   name,
@@ -97,6 +106,7 @@ export const workflowDefSchema = lenient({
   metadata: emptyPayload,
   cacheConfig: payload.optional(),
   maskedFields: listOf(z.string()),
+  retention: retentionSchema.optional().describe("Downbeat's own. That of the latest version holds for all runs"),
   ...auditFields,
 }).meta({ id: "WorkflowDef" });
 

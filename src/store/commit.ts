@@ -1,6 +1,7 @@
 /** Writes many steps in one transaction. A step whose subjects have moved on, or are busy, is left out. */
 import type { Changes, HeadChange, SubjectTable } from "../engine/changes.ts";
 import type { Plan } from "../engine/plan.ts";
+import { namesIn } from "../engine/subject.ts";
 import { stringifyJson } from "../model/json.ts";
 import { type Querying, type Row, type Table, type Write, ask } from "./database.ts";
 import {
@@ -113,7 +114,7 @@ function writeRows(writes: Writes, changes: Changes): void {
   }
 }
 
-const SLOTS_OF_SCHEDULE = "(namespace, schedule_name) = (SELECT namespace, name FROM schedules WHERE id = ?)";
+const SLOTS_OF_SCHEDULE = "namespace = ? AND schedule_name = ?";
 
 /** Removes the rows that belonged to subjects that are gone. */
 function* clear(heads: readonly HeadChange[]): Querying {
@@ -122,7 +123,8 @@ function* clear(heads: readonly HeadChange[]): Querying {
   for (const { table, id } of heads) {
     writes.of("remove", PARTS).push({ subject_id: id });
     if (table === "runs") for (const own of [TASKS, TASK_LOGS]) writes.of("remove", own).push({ run_id: id });
-    if (table === "schedules") yield* ask((sql) => sql.query(`DELETE FROM slots WHERE ${SLOTS_OF_SCHEDULE}`, [id]));
+    if (table === "schedules")
+      yield* ask((sql) => sql.query(`DELETE FROM slots WHERE ${SLOTS_OF_SCHEDULE}`, namesIn(id)));
   }
   yield* ask((sql) => sql.write(writes.all()));
 }
@@ -130,7 +132,7 @@ function* clear(heads: readonly HeadChange[]): Querying {
 function* trimSlots(scheduleId: string, kept: number): Querying {
   const newest = `SELECT id FROM slots WHERE ${SLOTS_OF_SCHEDULE} ORDER BY scheduled_time DESC, id DESC LIMIT ?`;
   const statement = `DELETE FROM slots WHERE ${SLOTS_OF_SCHEDULE} AND id NOT IN (SELECT id FROM (${newest}) AS newest)`;
-  yield* ask((sql) => sql.query(statement, [scheduleId, scheduleId, kept]));
+  yield* ask((sql) => sql.query(statement, [...namesIn(scheduleId), ...namesIn(scheduleId), kept]));
 }
 
 /** Returns the steps that it has written. */

@@ -4,7 +4,7 @@ import { invalid } from "../model/errors.ts";
 import { parseTaskId } from "../model/ids.ts";
 import { cut } from "../model/payload.ts";
 import type { Condition, Search } from "../model/search.ts";
-import type { Value } from "./database.ts";
+import type { Value, Vocabulary } from "./database.ts";
 
 export interface Fields {
   /** The SQL behind each field that holds text. */
@@ -34,7 +34,10 @@ export class Clause {
   readonly parameters: Value[] = [];
   readonly #fields: Fields;
 
-  constructor(fields: Fields) {
+  readonly #words: Vocabulary;
+
+  constructor(fields: Fields, words: Vocabulary) {
+    this.#words = words;
     this.#fields = fields;
   }
 
@@ -45,7 +48,8 @@ export class Clause {
 
   /** Case is ignored for ASCII letters, and for others as far as the database knows them. */
   contains(column: string, text: string): string {
-    return `lower(${column}) LIKE lower(${this.bind(`%${escaped(text)}%`)}) ESCAPE '!'`;
+    const { lower } = this.#words;
+    return `${lower(column)} LIKE ${lower(this.bind(`%${escaped(text)}%`))} ESCAPE '!'`;
   }
 
   where(condition: Condition): string {

@@ -1,6 +1,7 @@
 /** What the store needs from a database. Each dialect implements this, and nothing else differs between them. */
 import type { Answer, Asking } from "../model/answer.ts";
-import { DownbeatError } from "../model/errors.ts";
+import { DownbeatError, messageOf } from "../model/errors.ts";
+import { LIMITS } from "../model/limits.ts";
 
 export type Value = string | number | null;
 export type Row = Record<string, Value>;
@@ -49,14 +50,33 @@ export interface Range {
 /** The words of SQL that differ. */
 export interface Vocabulary {
   /** Text that is compared and ordered byte by byte. */
-  key: string;
+  key(this: void, bytes: number): string;
   text: string;
   integer: string;
   /** Follows the definition of a table whose rows are small. */
   compact: string;
   /** A condition that is true while a search is within its deadline, where the database has no deadline of its own. */
   inTime: string;
+  /** A column or a parameter in lower case. */
+  lower(this: void, text: string): string;
+  /** The condition that a row's key comes after a given one, in the form that an index serves. */
+  isAfter(this: void, columns: readonly string[], key: Value[]): [condition: string, parameters: Value[]];
 }
+
+/** As the standard has them. */
+export const STANDARD_WORDS: Pick<Vocabulary, "lower" | "isAfter"> = {
+  lower: (text) => `lower(${text})`,
+  isAfter: (columns, key) => [`(${columns.join()}) > (${columns.map(() => "?").join()})`, key],
+};
+
+/** How long other nodes leave reserved rows alone. */
+export const RESERVATION_MS = 2000;
+export const CONNECT_MS = 5000;
+/** A node that stalls must not keep its locks. */
+export const IDLE_IN_TRANSACTION_SECONDS = 3;
+export const LOCK_WAIT_SECONDS = 5;
+/** Longer than any statement may take, so that only a connection that has gone silent meets it. */
+export const SILENCE_MS = (LIMITS.searchSeconds + 5) * 1000;
 
 export interface Database extends Session {
   /** Whether other nodes may write to it. */
@@ -102,6 +122,11 @@ export class OutcomeUnknown extends DownbeatError {
       "The database connection broke during the commit, so the change may or may not have been made",
     );
   }
+}
+
+export function unavailable(error: unknown): DownbeatError {
+  const cause = error instanceof AggregateError ? (error.errors[0] as unknown) : error;
+  return new DownbeatError("UNAVAILABLE", `The database is not available: ${messageOf(cause)}`);
 }
 
 export function diskFull(): DownbeatError {

@@ -35,6 +35,7 @@ export const SEARCHED: Partial<Record<SubjectTable, Searched>> = {
       parent_id: head.parent?.id ?? "",
       update_time: head.updateTime,
       end_time: head.endTime,
+      is_masked: head.isMasked ? 1 : 0,
     }),
   },
   schedules: {

@@ -5,68 +5,59 @@ import { type Database, type Querying, type Vocabulary, ask } from "./database.t
 type Migration = (words: Vocabulary) => string[];
 
 const first: Migration = ({ key, text, integer, compact }) => {
-  const owner = `namespace ${key} NOT NULL, group_name ${key} NOT NULL`;
-  const heads = (name: string, searched = ""): string =>
-    `CREATE TABLE ${name} (id ${key} PRIMARY KEY, ${owner}, version ${integer} NOT NULL, ${searched} head ${text} NOT NULL)`;
-  const reservation = `reserved_until ${integer} NOT NULL DEFAULT 0`;
+  // Each width holds the longest value that the limits on names allow, and no index exceeds MySQL's 3,072 bytes.
+  const [word, scope, name, queue, subject] = [40, 192, 800, 2000, 2700].map((bytes) => `${key(bytes)} NOT NULL`);
+  const [number, body] = [`${integer} NOT NULL`, `${text} NOT NULL`];
+  const owner = `namespace ${scope}, group_name ${scope}`;
+  const heads = (table: string, searched = "", id = subject): string =>
+    `CREATE TABLE ${table} (id ${id} PRIMARY KEY, ${owner}, version ${number}, ${searched} head ${body})`;
+  const reservation = `reserved_until ${number} DEFAULT 0`;
   return [
     heads(
       "runs",
-      `name ${key} NOT NULL, status ${key} NOT NULL, correlation_id ${key}, start_time ${integer} NOT NULL,
-       workflow_version ${integer} NOT NULL, parent_id ${key} NOT NULL, update_time ${integer} NOT NULL,
-       end_time ${integer} NOT NULL,`,
+      `name ${name}, status ${word}, correlation_id ${key(800)}, start_time ${number}, workflow_version ${number},
+       parent_id ${word}, update_time ${number}, end_time ${number}, is_masked ${number},`,
+      word,
     ),
     "CREATE INDEX runs_by_time ON runs (namespace, start_time)",
     "CREATE INDEX runs_by_status ON runs (namespace, status, start_time)",
     "CREATE INDEX runs_by_name ON runs (namespace, name, start_time)",
     "CREATE INDEX runs_by_correlation ON runs (namespace, correlation_id, start_time)",
-    heads(
-      "schedules",
-      `name ${key} NOT NULL, workflow_name ${key} NOT NULL, paused ${integer} NOT NULL, wake_at ${integer} NOT NULL,`,
-    ),
+    heads("schedules", `name ${name}, workflow_name ${name}, paused ${number}, wake_at ${number},`),
     "CREATE INDEX schedules_by_name ON schedules (namespace, name)",
-    heads(
-      "delayed_starts",
-      `name ${key} NOT NULL, workflow_name ${key} NOT NULL, status ${key} NOT NULL, due_at ${integer} NOT NULL,`,
-    ),
+    heads("delayed_starts", `name ${name}, workflow_name ${name}, status ${word}, due_at ${number},`),
     "CREATE INDEX delayed_starts_by_time ON delayed_starts (namespace, due_at)",
-    ...["gates", "idempotency_keys", "inboxes", "catalogs"].map((name) => heads(name)),
+    ...["gates", "idempotency_keys", "inboxes", "catalogs"].map((table) => heads(table)),
 
     `CREATE TABLE tasks (
-       run_id ${key} NOT NULL, seq ${integer} NOT NULL, ${owner}, ref ${key} NOT NULL, task_type ${key} NOT NULL,
-       task_def_name ${key} NOT NULL, status ${key} NOT NULL, start_time ${integer} NOT NULL,
-       update_time ${integer} NOT NULL, end_time ${integer} NOT NULL, body ${text} NOT NULL,
+       run_id ${word}, seq ${number}, ${owner}, ref ${name}, task_type ${name}, task_def_name ${name}, status ${word},
+       start_time ${number}, update_time ${number}, end_time ${number}, body ${body},
        PRIMARY KEY (run_id, seq))`,
     "CREATE INDEX tasks_by_ref ON tasks (run_id, ref, seq)",
-    `CREATE TABLE parts (
-       subject_id ${key} NOT NULL, part_key ${key} NOT NULL, body ${text} NOT NULL, PRIMARY KEY (subject_id, part_key))`,
+    `CREATE TABLE parts (subject_id ${subject}, part_key ${scope}, body ${body}, PRIMARY KEY (subject_id, part_key))`,
     `CREATE TABLE queue_entries (
-       queue ${key} NOT NULL, place ${integer} NOT NULL, task_id ${key} NOT NULL, ${reservation},
+       queue ${queue}, place ${number}, task_id ${word}, ${reservation},
        PRIMARY KEY (queue, place, task_id)) ${compact}`,
     `CREATE TABLE timers (
-       subject_table ${key} NOT NULL, due_at ${integer} NOT NULL, subject_id ${key} NOT NULL, timer_key ${key} NOT NULL,
-       ${reservation}, message ${text}, PRIMARY KEY (subject_table, due_at, subject_id, timer_key)) ${compact}`,
+       subject_table ${word}, due_at ${number}, subject_id ${subject}, timer_key ${word}, ${reservation}, message ${text},
+       PRIMARY KEY (subject_table, due_at, subject_id, timer_key)) ${compact}`,
     `CREATE TABLE task_logs (
-       run_id ${key} NOT NULL, seq ${integer} NOT NULL, line ${integer} NOT NULL, created_at ${integer} NOT NULL,
-       body ${text} NOT NULL, PRIMARY KEY (run_id, seq, line)) ${compact}`,
-    `CREATE TABLE snapshots (hash ${key} PRIMARY KEY, body ${text} NOT NULL)`,
+       run_id ${word}, seq ${number}, line ${number}, created_at ${number}, body ${body},
+       PRIMARY KEY (run_id, seq, line)) ${compact}`,
+    `CREATE TABLE snapshots (hash ${word} PRIMARY KEY, body ${body})`,
     `CREATE TABLE slots (
-       id ${key} PRIMARY KEY, ${owner}, schedule_name ${key} NOT NULL,
-       workflow_name ${key} NOT NULL, workflow_id ${key}, state ${key} NOT NULL, outcome ${key} NOT NULL,
-       origin ${key} NOT NULL, scheduled_time ${integer} NOT NULL, execution_time ${integer} NOT NULL, body ${text} NOT NULL)`,
+       id ${word} PRIMARY KEY, ${owner}, schedule_name ${name}, workflow_name ${name}, workflow_id ${key(40)},
+       state ${word}, outcome ${word}, origin ${word}, scheduled_time ${number}, execution_time ${number}, body ${body})`,
     "CREATE INDEX slots_by_schedule ON slots (namespace, schedule_name, scheduled_time)",
     "CREATE INDEX slots_by_time ON slots (namespace, scheduled_time)",
     `CREATE TABLE definitions (
-       ${owner}, kind ${key} NOT NULL, name ${key} NOT NULL, version ${integer} NOT NULL, body ${text} NOT NULL,
+       ${owner}, kind ${word}, name ${name}, version ${number}, body ${body},
        PRIMARY KEY (namespace, kind, name, version))`,
-    `CREATE TABLE polls (
-       queue ${key} NOT NULL, worker_id ${key} NOT NULL, polled_at ${integer} NOT NULL,
-       PRIMARY KEY (queue, worker_id)) ${compact}`,
+    `CREATE TABLE polls (queue ${queue}, worker_id ${name}, polled_at ${number}, PRIMARY KEY (queue, worker_id)) ${compact}`,
     `CREATE TABLE tallies (
-       ${owner}, ended_hour ${integer} NOT NULL, name ${key} NOT NULL, status ${key} NOT NULL,
-       writer ${integer} NOT NULL, runs ${integer} NOT NULL,
+       ${owner}, ended_hour ${number}, name ${name}, status ${word}, writer ${number}, runs ${number},
        PRIMARY KEY (namespace, ended_hour, group_name, name, status, writer)) ${compact}`,
-    `CREATE TABLE switches (name ${key} PRIMARY KEY, is_on ${integer} NOT NULL)`,
+    `CREATE TABLE switches (name ${word} PRIMARY KEY, is_on ${number})`,
   ];
 };
 

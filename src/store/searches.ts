@@ -41,7 +41,9 @@ const RUNS: Searchable = {
   freeText: (contains) => [
     contains("t.id"),
     contains("t.head"),
-    `EXISTS (SELECT 1 FROM parts WHERE subject_id = t.id AND part_key IN ('input', 'output') AND ${contains("body")})`,
+    // A search of masked data could guess it letter by letter.
+    `t.is_masked = 0 AND EXISTS (
+       SELECT 1 FROM parts WHERE subject_id = t.id AND part_key IN ('input', 'output') AND ${contains("body")})`,
   ],
 };
 
@@ -60,7 +62,7 @@ const TASKS: Searchable = {
     status: "t.status",
   },
   numbers: { startTime: "t.start_time", updateTime: "t.update_time", endTime: "t.end_time" },
-  freeText: (contains) => [contains("t.run_id"), contains("t.body")],
+  freeText: (contains) => [contains("t.run_id"), `r.is_masked = 0 AND ${contains("t.body")}`],
 };
 
 const SCHEDULES: Searchable = {
@@ -118,7 +120,7 @@ export class Searches {
 
   async #page<R>(searchable: Searchable, search: Search, source?: (clause: Clause) => string): Promise<Page<R>> {
     const { start, size } = search;
-    const clause = new Clause(searchable);
+    const clause = new Clause(searchable, this.#database.words);
     const matches = `FROM ${searchable.from} WHERE ${source?.(clause) ?? this.#conditions(clause, searchable, search)}`;
     const order = [...clause.orderBy(search.sort), ...searchable.order];
     const distinct = order.filter(
@@ -148,7 +150,7 @@ export class Searches {
   /** The ids of the runs that have a task that matches. */
   async runsByTasks(search: Search): Promise<Page<string>> {
     const page = await this.#page<{ id: string }>(RUNS, search, (outer) => {
-      const inner = new Clause(TASKS);
+      const inner = new Clause(TASKS, this.#database.words);
       const conditions = this.#conditions(inner, TASKS, search);
       outer.parameters.push(...inner.parameters);
       return `t.id IN (SELECT t.run_id FROM ${TASKS.from} WHERE ${conditions})`;

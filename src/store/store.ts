@@ -3,34 +3,21 @@ import type { Changes, StoredHead, SubjectTable } from "../engine/changes.ts";
 import type { Rows } from "../engine/needs.ts";
 import type { Plan } from "../engine/plan.ts";
 import { type Answer, drive } from "../model/answer.ts";
-import { invalid } from "../model/errors.ts";
+import { DownbeatError } from "../model/errors.ts";
 import { type TaskAddress, taskIdOf } from "../model/ids.ts";
 import type { TaskLog } from "../model/run.ts";
 import { commit } from "./commit.ts";
+import { isHalfCopied } from "./copy.ts";
 import { Collision, type Database, type Session } from "./database.ts";
 import { StoredDefinitions } from "./definitions.ts";
 import { decode } from "./encoding.ts";
-import { migrate } from "./migrations.ts";
+import { Expiry } from "./expiry.ts";
+import { openDatabase } from "./opening.ts";
 import { StoredQueues } from "./queues.ts";
 import { StoredRows } from "./rows.ts";
 import { Searches } from "./searches.ts";
 import { Tallies } from "./tallies.ts";
 import { StoredTimers } from "./timers.ts";
-
-/** Only the driver that is needed gets loaded. */
-async function connect(address: string): Promise<Database> {
-  const scheme = /^([a-z][\w+.-]+):(\/\/|\w+:)/i.exec(address)?.[1]?.toLowerCase();
-  if (scheme === undefined) return new (await import("./dialects/sqlite.ts")).SqliteDatabase(address);
-  if (scheme !== "postgres" && scheme !== "postgresql") {
-    throw invalid([
-      { path: "db", message: `Downbeat has no store for ${scheme}: URLs; give a file path or postgres://…` },
-    ]);
-  }
-  if (!URL.canParse(address)) {
-    throw invalid([{ path: "db", message: "is not a valid URL; a password's #, / or ? must be percent-encoded" }]);
-  }
-  return new (await import("./dialects/postgres.ts")).PostgresDatabase(address);
-}
 
 export class Store {
   readonly database: Pick<Database, "isShared" | "now" | "hint" | "onHint" | "hintFault" | "close">;
@@ -40,6 +27,7 @@ export class Store {
   readonly timers: StoredTimers;
   readonly searches: Searches;
   readonly tallies: Tallies;
+  readonly expiry: Expiry;
   readonly #database: Database;
   readonly #storedPlans = new WeakSet<Plan>();
 
@@ -50,17 +38,16 @@ export class Store {
     this.queues = new StoredQueues(database);
     this.timers = new StoredTimers(database);
     this.searches = new Searches(database);
+    this.expiry = new Expiry(database);
     this.tallies = new Tallies(database);
   }
 
   /** `address` is the path of a SQLite file, or a database's URL. */
   static async open(address: string): Promise<Store> {
-    const database = await connect(address);
-    try {
-      await migrate(database);
-    } catch (error) {
+    const database = await openDatabase(address);
+    if (await isHalfCopied(database)) {
       await database.close();
-      throw error;
+      throw new DownbeatError("WRONG_STATE", "A copy into this database did not finish; run downbeat db copy again");
     }
     return new Store(database);
   }

@@ -20,6 +20,7 @@ export const HEADS: Record<SubjectTable, Table> = {
     parent_id: text,
     update_time: integer,
     end_time: integer,
+    is_masked: integer,
   }),
   schedules: headTable("schedules", { name: text, workflow_name: text, paused: integer, wake_at: integer }),
   delayed_starts: headTable("delayed_starts", { name: text, workflow_name: text, status: text, due_at: integer }),
@@ -110,3 +111,18 @@ export const TALLIES: Table = {
   key: ["namespace", "ended_hour", "group_name", "name", "status", "writer"],
   columns: { ...owner, ended_hour: integer, name: text, status: text, writer: integer, runs: integer },
 };
+
+/** Every table that holds what users stored. */
+export const ALL_TABLES: readonly Table[] = [
+  ...Object.values(HEADS),
+  TASKS,
+  PARTS,
+  QUEUE_ENTRIES,
+  TIMERS,
+  TASK_LOGS,
+  SNAPSHOTS,
+  SLOTS,
+  DEFINITIONS,
+  TALLIES,
+  SWITCHES,
+];

@@ -1,8 +1,8 @@
 import { type ChildProcess, spawn } from "node:child_process";
+import { resolve } from "node:path";
 import { createInterface } from "node:readline";
-import { fileURLToPath } from "node:url";
 
-export const BIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+export const BIN = resolve("dist/cli/main.js");
 
 /** `downbeat serve`, as built. It takes a free port unless the arguments name one. */
 export class ServerProcess {
@@ -20,12 +20,12 @@ export class ServerProcess {
     });
     this.child = child;
     child.stderr.on("data", (chunk) => (this.stderr += chunk));
-    this.exited = new Promise((resolve) => child.once("close", resolve));
-    this.ready = new Promise((resolve, reject) => {
+    this.exited = new Promise((done) => child.once("close", done));
+    this.ready = new Promise((found, reject) => {
       createInterface(child.stdout).on("line", (line) => {
         const entry = JSON.parse(line);
         this.log.push(entry);
-        if (entry.msg.endsWith("is ready")) resolve(entry.url);
+        if (entry.msg.endsWith("is ready")) found(entry.url);
       });
       void this.exited.then(() => reject(new Error(`The server ended: ${this.stderr}`)));
     });

@@ -2,8 +2,16 @@
 import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import pg from "pg";
-import { DownbeatError, messageOf } from "../../model/errors.ts";
-import { Collision, type Lookup, type Session, type Table, type Value, type Write, diskFull } from "../database.ts";
+import {
+  Collision,
+  type Lookup,
+  type Session,
+  type Table,
+  type Value,
+  type Write,
+  diskFull,
+  unavailable,
+} from "../database.ts";
 import { onConflict } from "./on-conflict.ts";
 
 const COLLISIONS = new Set(["23505", "40P01", "40001"]);
@@ -17,8 +25,7 @@ export function translated(error: unknown): unknown {
     if (error.code === "53100") return diskFull();
     if (!PASSING_FAULTS.test(error.code ?? "")) return error;
   }
-  const cause = error instanceof AggregateError ? (error.errors[0] as unknown) : error;
-  return new DownbeatError("UNAVAILABLE", `The database is not available: ${messageOf(cause)}`);
+  return unavailable(error);
 }
 
 export function numbered(sql: string): string {

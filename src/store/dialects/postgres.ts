@@ -1,11 +1,15 @@
 import pg from "pg";
 import type { Answer } from "../../model/answer.ts";
-import { DownbeatError } from "../../model/errors.ts";
 import { LIMITS } from "../../model/limits.ts";
 import {
+  CONNECT_MS,
+  IDLE_IN_TRANSACTION_SECONDS,
+  LOCK_WAIT_SECONDS,
+  RESERVATION_MS,
+  SILENCE_MS,
+  STANDARD_WORDS,
   type Database,
   type Lookup,
-  OutcomeUnknown,
   type Range,
   type Session,
   type Value,
@@ -16,18 +20,14 @@ import {
 import { PostgresHints } from "./postgres-hints.ts";
 import { PostgresSession, numbered, storable, translated } from "./postgres-session.ts";
 import { SharedLookups } from "./shared-lookups.ts";
+import { transact } from "./transaction.ts";
 
-const RESERVATION_MS = 2000;
-const CONNECT_MS = 5000;
-/** Longer than any statement may take, so that only a connection that has gone silent meets it. */
-const SILENCE_MS = (LIMITS.searchSeconds + 5) * 1000;
 const QUERY_CANCELED = "57014";
 const MIGRATION_LOCK = 0x646f776e;
 
 /** Every hot statement goes by key. A plan made while a table was empty would otherwise scan it for ever after. */
 const BY_KEY = "-c enable_seqscan=off -c enable_bitmapscan=off -c enable_hashjoin=off -c enable_mergejoin=off";
-/** A node that stalls must not keep its locks. */
-const WRITING = `${BY_KEY} -c idle_in_transaction_session_timeout=3000 -c lock_timeout=5000`;
+const WRITING = `${BY_KEY} -c idle_in_transaction_session_timeout=${IDLE_IN_TRANSACTION_SECONDS}s -c lock_timeout=${LOCK_WAIT_SECONDS}s`;
 /** Reservations and sightings need not survive a crash. */
 const NOT_DURABLE = "-c synchronous_commit=off";
 
@@ -67,7 +67,8 @@ function poolOf(url: string, max: number, options: string): pg.Pool {
 export class PostgresDatabase implements Database {
   readonly isShared = true;
   readonly words: Vocabulary = {
-    key: 'text COLLATE "C"',
+    ...STANDARD_WORDS,
+    key: () => 'text COLLATE "C"',
     text: "text",
     integer: "bigint",
     compact: "",
@@ -106,26 +107,11 @@ export class PostgresDatabase implements Database {
   async transaction<T>(mode: keyof typeof BEGIN, work: (session: Session) => Answer<T>): Promise<T> {
     const pool = this.#pools[mode === "migrate" ? "write" : mode];
     const client = await pool.connect().catch((error: unknown) => Promise.reject(translated(error)));
-    const session = new PostgresSession(client);
-    let isCommitting = false;
-    try {
-      await session.query(BEGIN[mode]);
-      const result = await work(session);
-      isCommitting = true;
-      await session.query("COMMIT");
-      client.release();
-      return result;
-    } catch (error) {
-      const isBroken = error instanceof DownbeatError && error.code === "UNAVAILABLE";
-      if (isBroken) client.release(true);
-      else {
-        await client.query("ROLLBACK").then(
-          () => client.release(),
-          () => client.release(true),
-        );
-      }
-      throw isBroken && isCommitting && mode !== "read" ? new OutcomeUnknown() : error;
-    }
+    const connection = {
+      session: new PostgresSession(client),
+      release: (isBroken: boolean) => client.release(isBroken),
+    };
+    return transact(connection, { begin: BEGIN[mode], changes: mode !== "read" }, work);
   }
 
   async reserve<R>({ table, where, parameters, limit }: Range, now: number): Promise<R[]> {

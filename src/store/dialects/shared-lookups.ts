@@ -9,10 +9,10 @@ const idOf = (key: readonly (Value | undefined)[]): string => key.join("\n");
 
 /** Lookups that are made in one turn of the event loop share a statement, as commits share a transaction. */
 export class SharedLookups {
-  readonly #session: Session;
+  readonly #session: Pick<Session, "find">;
   readonly #rounds = new Map<string, Round>();
 
-  constructor(session: Session) {
+  constructor(session: Pick<Session, "find">) {
     this.#session = session;
   }
 

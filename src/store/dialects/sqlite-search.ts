@@ -11,6 +11,7 @@ export interface SearchJob {
 
 const OUT_OF_TIME = new Error("Out of time");
 const connection = new Sqlite(workerData as string, { readonly: true });
+connection.pragma("case_sensitive_like = ON");
 let currentDeadline = 0;
 
 // The driver cannot interrupt a query, but a function that the query calls for each row can.

@@ -11,6 +11,7 @@ import {
   type Database,
   type Lookup,
   type Range,
+  STANDARD_WORDS,
   type Session,
   type Value,
   type Vocabulary,
@@ -45,7 +46,7 @@ function lockOut(path: string): Sqlite.Database {
   } catch (error) {
     lock.close();
     if (codeOf(error) !== "SQLITE_BUSY") throw error;
-    throw new DownbeatError("WRONG_STATE", `Another Downbeat is using ${path}. Several nodes need PostgreSQL`);
+    throw new DownbeatError("WRONG_STATE", `Another Downbeat is using ${path}. Several nodes need PostgreSQL or MySQL`);
   }
 }
 
@@ -71,7 +72,8 @@ export class SqliteDatabase implements Database {
   readonly isShared = false;
   readonly hintFault = undefined;
   readonly words: Vocabulary = {
-    key: "TEXT",
+    ...STANDARD_WORDS,
+    key: () => "TEXT",
     text: "TEXT",
     integer: "INTEGER",
     compact: "WITHOUT ROWID",

@@ -50,7 +50,7 @@ export class ScheduleSubject extends Subject<ScheduleHead> {
 
   /** Also of one that does not exist. */
   get name(): string {
-    return namesIn(this.id)[0] ?? "";
+    return namesIn(this.id)[1] ?? "";
   }
 
   /** Its slots are far apart, and reading it again costs one row. */

@@ -1,0 +1,118 @@
+/** Finds history that is past keeping, a small batch at a time, along the indexes that searches use. */
+import type { Database, Row, Value } from "./database.ts";
+import { SLOTS } from "./tables.ts";
+
+const BATCH = 100;
+const LIVE = "('RUNNING', 'PAUSED')";
+const KINDS = { successes: "t.status = 'COMPLETED'", failures: "t.status IN ('FAILED', 'TIMED_OUT', 'TERMINATED')" };
+
+export interface Expired {
+  id: string;
+  /** The workflow's. */
+  name: string;
+  /** When a run ended, or a slot was recorded. */
+  endTime: number;
+}
+
+/** What is older than a time, or else all but the newest few. */
+type Cut = { before: number } | { kept: number };
+
+interface Shelf {
+  from: string;
+  /** The indexed time by which rows are ordered. */
+  time: string;
+  name: string;
+  endTime: string;
+  /** Nothing needs the row any more. */
+  isFree: string;
+}
+
+const RUNS: Shelf = {
+  from: "runs t",
+  time: "t.start_time",
+  name: "t.name",
+  endTime: "t.end_time",
+  isFree: `t.status NOT IN ${LIVE} AND NOT EXISTS (SELECT 1 FROM runs WHERE id = t.parent_id AND status IN ${LIVE})`,
+};
+
+const SLOT_RECORDS: Shelf = {
+  from: "slots t",
+  time: "t.scheduled_time",
+  name: "t.workflow_name",
+  endTime: "t.execution_time",
+  isFree: `t.outcome <> 'QUEUED' AND NOT EXISTS (SELECT 1 FROM runs WHERE id = t.workflow_id AND status IN ${LIVE})`,
+};
+
+export class Expiry {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  /** The condition for a cut, or nothing if all rows are kept. */
+  async #beyond(
+    { from, time, endTime }: Shelf,
+    scope: string,
+    scopeValues: Value[],
+    cut: Cut,
+  ): Promise<[string, Value[]] | undefined> {
+    if ("before" in cut) return [`${time} < ? AND ${endTime} < ?`, [cut.before, cut.before]];
+    const [newest] = await this.#database.search<{ at: number; id: string }>(
+      `SELECT ${time} AS at, t.id FROM ${from} WHERE ${scope} ORDER BY ${time} DESC, t.id DESC LIMIT 1 OFFSET ?`,
+      [...scopeValues, cut.kept],
+    );
+    return newest && [`${time} <= ? AND (${time} < ? OR t.id <= ?)`, [newest.at, newest.at, newest.id]];
+  }
+
+  async *#batches(shelf: Shelf, scope: string, scopeValues: Value[], cut: Cut): AsyncGenerator<Expired[]> {
+    const { from, time, name, endTime, isFree } = shelf;
+    const beyond = await this.#beyond(shelf, scope, scopeValues, cut);
+    for (let [at, id] = [0, ""]; beyond;) {
+      const rows = await this.#database.search<{ id: string; name: string; at: number; ended: number }>(
+        `SELECT t.id, ${name} AS name, ${time} AS at, ${endTime} AS ended FROM ${from}
+         WHERE ${scope} AND ${beyond[0]} AND ${time} >= ? AND (${time} > ? OR t.id > ?) AND ${isFree}
+         ORDER BY ${time}, t.id LIMIT ${BATCH}`,
+        [...scopeValues, ...beyond[1], at, at, id],
+      );
+      const last = rows.at(-1);
+      if (!last) return;
+      yield rows.map((row) => ({ id: row.id, name: row.name, endTime: row.ended }));
+      ({ at, id } = last);
+    }
+  }
+
+  runs(namespace: string, cut: Cut, workflow?: string, kind?: keyof typeof KINDS): AsyncGenerator<Expired[]> {
+    if (workflow === undefined) return this.#batches(RUNS, "t.namespace = ?", [namespace], cut);
+    return this.#batches(
+      RUNS,
+      `t.namespace = ? AND t.name = ? AND ${kind ? KINDS[kind] : "TRUE"}`,
+      [namespace, workflow],
+      cut,
+    );
+  }
+
+  /** With a workflow, the cut applies to each of its schedules; a record stays for as long as its run does. */
+  async *slots(namespace: string, cut: Cut, workflow?: string): AsyncGenerator<Expired[]> {
+    if (workflow === undefined) return yield* this.#batches(SLOT_RECORDS, "t.namespace = ?", [namespace], cut);
+    const shelf = {
+      ...SLOT_RECORDS,
+      isFree: "t.outcome <> 'QUEUED' AND NOT EXISTS (SELECT 1 FROM runs WHERE id = t.workflow_id)",
+    };
+    const schedules = await this.#database.search<{ name: string }>(
+      "SELECT name FROM schedules WHERE namespace = ? AND workflow_name = ?",
+      [namespace, workflow],
+    );
+    for (const { name } of schedules)
+      yield* this.#batches(shelf, "t.namespace = ? AND t.schedule_name = ?", [namespace, name], cut);
+  }
+
+  async removeSlots(expired: readonly Expired[]): Promise<void> {
+    const rows = expired.map(({ id }): Row => ({ id }));
+    await this.#database.transaction("write", (sql) => sql.write([{ verb: "remove", table: SLOTS, rows }]));
+  }
+
+  async removeTallies(namespace: string, before: number): Promise<void> {
+    await this.#database.query("DELETE FROM tallies WHERE namespace = ? AND ended_hour < ?", [namespace, before]);
+  }
+}

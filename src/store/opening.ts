@@ -1,0 +1,37 @@
+import { invalid } from "../model/errors.ts";
+import type { Database } from "./database.ts";
+import { migrate } from "./migrations.ts";
+
+/** Nothing for the path of a file. */
+export function schemeOf(address: string): string | undefined {
+  return /^([a-z][\w+.-]+):(\/\/|\w+:)/i.exec(address)?.[1]?.toLowerCase();
+}
+
+/** Only the driver that is needed gets loaded. */
+async function connect(address: string): Promise<Database> {
+  const scheme = schemeOf(address);
+  if (scheme === undefined) return new (await import("./dialects/sqlite.ts")).SqliteDatabase(address);
+  if (!/^(postgres|postgresql|mysql|mariadb)$/.test(scheme)) {
+    throw invalid([
+      { path: "db", message: `Downbeat has no store for ${scheme}: URLs; give a file path, postgres://… or mysql://…` },
+    ]);
+  }
+  if (!URL.canParse(address)) {
+    throw invalid([{ path: "db", message: "is not a valid URL; a password's #, / or ? must be percent-encoded" }]);
+  }
+  return scheme.startsWith("postgres")
+    ? new (await import("./dialects/postgres.ts")).PostgresDatabase(address)
+    : new (await import("./dialects/mysql.ts")).MysqlDatabase(address);
+}
+
+/** Connects, and brings the schema up to date. */
+export async function openDatabase(address: string): Promise<Database> {
+  const database = await connect(address);
+  try {
+    await migrate(database);
+    return database;
+  } catch (error) {
+    await database.close();
+    throw error;
+  }
+}
