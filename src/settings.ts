@@ -97,9 +97,12 @@ function fromFile(file: JsonObject, notNeeded: string[]): Given {
     if (!key && source.startsWith("conductor.")) notNeeded.push(source);
     else if (!key)
       throw invalid([{ path: source, message: `is not a setting; did you mean '${closest(source, KEYS)}'?` }]);
-    // Conductor's two keys for jitter are both upper bounds.
+    // Conductor's two keys for jitter are both upper bounds. One that is no number stays, to be refused.
     else if (earlier && key === "jitterMs")
-      given.set(key, Number(earlier.value) < Number(value) ? earlier : { value, source });
+      given.set(
+        key,
+        Number(value) < Number(earlier.value) || Number.isNaN(Number(value)) ? { value, source } : earlier,
+      );
     else if (earlier && earlier.value !== value)
       throw invalid([{ path: source, message: `contradicts ${earlier.source}` }]);
     else given.set(key, { value, source });
@@ -126,7 +129,6 @@ export function readSettings({ flags = {}, env = {}, file = {} }: Sources): {
   }
   const result = settingsSchema.safeParse(Object.fromEntries(Array.from(given, ([key, { value }]) => [key, value])));
   if (result.success) return { settings: result.data, notNeeded };
-  throw invalid(
-    problemsOf(result.error).map(({ path, message }) => ({ path: given.get(path as Key)?.source ?? path, message })),
-  );
+  const sourceOf = (path: string): string => given.get(path.replace(/\[.*/, "") as Key)?.source ?? path;
+  throw invalid(problemsOf(result.error).map(({ path, message }) => ({ path: sourceOf(path), message })));
 }

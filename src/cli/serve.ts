@@ -15,15 +15,16 @@ async function readConfig(file: string): Promise<JsonObject> {
 async function serve({ config, ...flags }: Record<string, unknown>): Promise<void> {
   const file = typeof config === "string" && config ? await readConfig(config) : undefined;
   const { settings, notNeeded } = readSettings({ flags, env: process.env, file });
+  // Before the server says that it is ready. npm passes a signal on to a child that has had it from the terminal
+  // already, so a second one changes nothing.
+  const stopped = new Promise((resolve) => {
+    for (const name of ["SIGINT", "SIGTERM"]) process.on(name, () => resolve(name));
+  });
   // Only this command loads the server.
   const server = await (await import("../server.ts")).startServer(settings);
   if (notNeeded.length > 0) server.log.info({ keys: notNeeded }, "These settings of Conductor's are not needed here");
 
-  const signal = await new Promise((resolve) => {
-    // npm passes a signal on to a child that has had it from the terminal already, so a second one changes nothing.
-    for (const name of ["SIGINT", "SIGTERM"]) process.on(name, () => resolve(name));
-  });
-  server.log.info({ signal }, "Stopping");
+  server.log.info({ signal: await stopped }, "Stopping");
   await server.close();
   server.log.info("Stopped");
 }

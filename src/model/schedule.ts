@@ -107,7 +107,7 @@ export const previewRequestSchema = strict({
   cronExpression: z.string().optional(),
   zoneId: label.optional(),
   ...timingFields,
-  after: time.optional().describe("Now if left out"),
+  after: chosenTime.optional().describe("Now if left out"),
   count: integer(0, LIMITS.previewTimes).default(5),
   language: z.enum(["en", "zh"]).optional().describe("Follows Accept-Language if left out"),
 });

@@ -15,6 +15,9 @@ export function calendarFrom(name: string, request: CalendarRequest): Omit<Calen
   const daysOff = sorted([...request.daysOff, ...(read?.daysOff ?? [])]).filter((date) => !working.has(date));
   // A make-up working day only means something where weekends are off.
   const weekend = request.weekend ?? (workingDays.length > 0 ? ["SATURDAY", "SUNDAY"] : []);
+  if (daysOff.length + workingDays.length + weekend.length === 0) {
+    throw invalid([{ path: "daysOff", message: "the calendar has no days; give daysOff, a weekend or a source" }]);
+  }
   return { name, description: request.description, daysOff, workingDays, weekend };
 }
 

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { parseDays } from "../../src/calendar/days.ts";
 import { problemOf } from "./listing.ts";
 
-const refusedWith = (hint) => ({ path: "text", message: expect.stringMatching(hint) });
+const refusedWith = (hint) => ({ path: "source", message: expect.stringMatching(hint) });
 
 describe("a date list", () => {
   test.for([

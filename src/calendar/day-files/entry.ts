@@ -27,5 +27,5 @@ export function readLabel(label: string, where: string): boolean {
 }
 
 export function refuse(message: string): never {
-  throw invalid([{ path: "text", message }]);
+  throw invalid([{ path: "source", message }]);
 }

@@ -38,7 +38,8 @@ function* change(subject: ScheduleSubject, schedule: Schedule): Deciding {
   const isRetimed = differ(before, schedule, TIMING_FIELDS);
   if (isResumed || isRetimed) closeThePast(subject);
   const head = Object.assign(subject.edit(), { schedule, updateTime: subject.now });
-  if (isResumed) Object.assign(head, { failures: 0, isHeld: undefined });
+  if (isResumed) head.isHeld = undefined;
+  if (isResumed || !schedule.pauseAfterFailures) head.failures = 0;
 
   if (schedule.paused) {
     head.wakeAt = undefined;

@@ -47,17 +47,15 @@ export const tooLate = (seconds: number): string => `It could not start within s
 
 /** Starts the slots that wait, as far as the policy lets them. */
 export function* drain(subject: ScheduleSubject): Deciding {
-  if (subject.head.queued === 0) return;
   while (subject.head.queued > 0 && !(yield* isBusy(subject))) {
     const [slot] = yield* takeQueued(subject, 1);
     if (!slot) break;
     const seconds = subject.head.schedule.startingDeadlineSeconds;
     if (seconds && subject.now - slot.scheduledTime > seconds * 1000) record(subject, slot, "MISSED", tooLate(seconds));
-    else {
-      yield* start(subject, slot);
-      if (subject.head.queued > 0) awaitLastRun(subject);
-    }
+    else yield* start(subject, slot);
   }
+  // Also if it was asked before: a run that is retried has reported its first end already.
+  if (subject.head.queued > 0) awaitLastRun(subject);
 }
 
 export function* offer(subject: ScheduleSubject, slot: Slot): Deciding<SlotRecord> {

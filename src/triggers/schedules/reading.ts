@@ -35,20 +35,19 @@ function withKeptFields(body: JsonObject, stored: Schedule): JsonObject {
   return { ...body, ...(Object.fromEntries(fields) as JsonObject) };
 }
 
-/** The zone is written into the schedule, so that a later change of the server's default moves nothing. */
+/** The zone in force is written into the schedule, so that a later change of the server's default moves nothing. */
 function withZones(given: Schedule, { defaultZone, requireZone }: SchedulerOptions): Schedule {
   const { cronSchedules, zoneId } = given;
   if (zoneId) checkZone(zoneId);
-  const schedule = {
-    ...given,
-    zoneId: zoneId || defaultZone,
-    cronSchedules: cronSchedules.map((entry) => ({ ...entry, zoneId: entry.zoneId || defaultZone })),
-  };
+  const withDefault = <T extends { zoneId?: string }>(part: T): T => ({ ...part, zoneId: part.zoneId || defaultZone });
+  const schedule = { ...withDefault(given), cronSchedules: cronSchedules.map(withDefault) };
   for (const [index, { timetable }] of timingOf(schedule, 0).entries.entries()) {
     const entry = cronSchedules[index];
-    if (!requireZone || timetable.namesZone || (entry ? entry.zoneId : zoneId)) continue;
-    const message = "is required on this server; name a zone such as Asia/Shanghai or UTC";
-    throw invalid([{ path: entry ? `cronSchedules[${index}].zoneId` : "zoneId", message }]);
+    if (timetable.namesZone) (schedule.cronSchedules[index] ?? schedule).zoneId = timetable.zoneId;
+    else if (requireZone && !(entry ?? given).zoneId) {
+      const message = "is required on this server; name a zone such as Asia/Shanghai or UTC";
+      throw invalid([{ path: entry ? `cronSchedules[${index}].zoneId` : "zoneId", message }]);
+    }
   }
   return schedule;
 }

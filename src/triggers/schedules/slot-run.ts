@@ -3,7 +3,7 @@ import { formatDate } from "../../calendar/date-format.ts";
 import type { Deciding } from "../../engine/needs.ts";
 import type { ScheduleLink } from "../../engine/run-head.ts";
 import { tryToStart } from "../../engine/starting.ts";
-import type { JsonObject } from "../../model/json.ts";
+import type { Json } from "../../model/json.ts";
 import type { SlotRecord } from "../../model/schedule.ts";
 import { type Slot, record } from "./history.ts";
 import type { ScheduleSubject } from "./subject.ts";
@@ -11,7 +11,20 @@ import { allowedDays, timelessTimingOf } from "./timing.ts";
 
 const ISO_8601 = "yyyy-MM-dd'T'HH:mm:ssXXX";
 
-function* injectedInput({ head, now }: ScheduleSubject, slot: Slot): Deciding<JsonObject> {
+export const INJECTED_KEYS = [
+  "_startedByScheduler",
+  "_scheduledTime",
+  "_executedTime",
+  "_executionId",
+  "_schedulerCron",
+  "_scheduledDate",
+  "_periodStart",
+  "_periodEnd",
+] as const;
+
+type Injected = Record<(typeof INJECTED_KEYS)[number], Json>;
+
+function* injectedInput({ head, now }: ScheduleSubject, slot: Slot): Deciding<Injected> {
   const { schedule } = head;
   const { scheduledTime, zoneId } = slot;
   const timing = timelessTimingOf(schedule, head.createTime);
@@ -25,7 +38,7 @@ function* injectedInput({ head, now }: ScheduleSubject, slot: Slot): Deciding<Js
     _scheduledTime: scheduledTime,
     _executedTime: now,
     _executionId: slot.executionId,
-    _schedulerCron: `${timing.entryAt(scheduledTime).text} ${zoneId}`,
+    _schedulerCron: timing.entryAt(scheduledTime).text,
     _scheduledDate: formatDate(scheduledTime, zoneId, "yyyy-MM-dd"),
     _periodStart: formatDate(previous ?? scheduledTime, zoneId, ISO_8601),
     _periodEnd: formatDate(scheduledTime, zoneId, ISO_8601),
@@ -36,7 +49,7 @@ function* injectedInput({ head, now }: ScheduleSubject, slot: Slot): Deciding<Js
 export function* startSlot(subject: ScheduleSubject, slot: Slot, link?: ScheduleLink): Deciding<SlotRecord> {
   const { head, step } = subject;
   const given = slot.startWorkflowRequest ?? head.schedule.startWorkflowRequest;
-  const request = { ...given, input: { ...given.input, ...(yield* injectedInput(subject, slot)) } };
+  const request = { ...given, input: { ...(yield* injectedInput(subject, slot)), ...given.input } };
   const { workflowId, reason } = yield* tryToStart(step, { owner: head, request, schedule: link });
   return record(subject, { ...slot, executionTime: step.now, workflowId }, workflowId ? "STARTED" : "FAILED", reason);
 }

@@ -5,6 +5,7 @@ import type { Step } from "../../engine/step.ts";
 import { isRefusal } from "../../model/errors.ts";
 import type { Preview, PreviewRequest, ScheduleView } from "../../model/schedule.ts";
 import type { Language } from "../../model/timing.ts";
+import { INJECTED_KEYS } from "./slot-run.ts";
 import type { ScheduleHead } from "./subject.ts";
 import { type Timing, type When, allowedDays, calendarsOf, timelessTimingOf, timingOf } from "./timing.ts";
 
@@ -44,10 +45,13 @@ function* timingWarnings(namespace: string, when: When, now: number, step?: Step
 
 /** Given a step, calendars count as they will be after it. */
 export function* warningsOf({ namespace, schedule }: ScheduleHead, now: number, step?: Step): Deciding<string[]> {
-  const { startWorkflowRequest: request, cronSchedules, zoneId } = schedule;
+  const { startWorkflowRequest: request, cronSchedules, zoneId, dateInputs = {} } = schedule;
   const warnings = yield* timingWarnings(namespace, schedule, now, step);
   if (request.idempotencyKey && request.idempotencyStrategy !== "FAIL_ON_RUNNING") {
     warnings.push("All its slots have one idempotency key, so only the first starts a run.");
+  }
+  for (const key of [...INJECTED_KEYS, ...Object.keys(dateInputs)]) {
+    if (Object.hasOwn(request.input, key)) warnings.push(`Its input sets '${key}', so no run gets its slot's own.`);
   }
   if (zoneId !== "UTC" && cronSchedules.length > 0 && cronSchedules.every((entry) => entry.zoneId !== zoneId)) {
     warnings.push(`zoneId (${zoneId}) does not apply to cronSchedules; each entry has a zone of its own.`);
@@ -84,13 +88,11 @@ export function* viewSchedule(head: ScheduleHead, now: number, language: Languag
   };
   try {
     const timing = timingOf(schedule, createTime);
-    const { syntax, zoneId, namesZone } = timing.entryAt(0).timetable;
     const next = timing.on(yield* allowedDays(namespace, schedule)).next(head.cursor);
     return {
       ...view,
-      zoneId: namesZone ? zoneId : view.zoneId,
       nextRunTime: schedule.paused ? undefined : next,
-      syntaxInForce: syntax,
+      syntaxInForce: timing.entryAt(0).timetable.syntax,
       inWords: inWords(timing, language),
       warnings: [...(yield* warningsOf(head, now)), ...(yield* missingWorkflow(head))],
     };
