@@ -45,7 +45,7 @@ async function start(session: Session, name: string, options: StartOptions): Pro
   const { schedules } = session.client;
   const { concurrency, dryRun } = options;
   const { zoneId } = await schedules.get(name);
-  const [from, to] = [readTime("--from", options.from, zoneId), readEndTime("--to", options.to, zoneId)];
+  const [from, to] = [readTime("--from", options.from, zoneId), readEndTime("--to", options.to, zoneId, Date.now())];
   const backfill = await schedules.backfills.start(name, { from, to, concurrency, dryRun });
   if (!dryRun) return report(session, name, backfill, options);
 

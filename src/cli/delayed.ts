@@ -71,7 +71,7 @@ export function delayedCommand(): Command {
   paged(delayed.command("list"))
     .description("list delayed starts")
     .addOption(choiceOption("--status <status>", "only these", STATUSES))
-    .option("--key <key>", "only those whose key starts with this")
+    .option("--key <key>", "only those whose key contains this")
     .action(action(list));
   delayed
     .command("get <key>")

@@ -7,6 +7,7 @@ import { type StartOptions, startRequest, startsRuns } from "./start.ts";
 import { choiceOption } from "./terminal/options.ts";
 import { warn } from "./terminal/output.ts";
 import { type Session, action } from "./terminal/session.ts";
+import { readEndTime, readTime } from "./terminal/times.ts";
 
 const OVERLAP_POLICIES: NonNullable<Schedule["overlapPolicy"]>[] = [
   "ALLOW",
@@ -20,6 +21,8 @@ interface SaveOptions extends StartOptions, Pick<Schedule, "every" | "syntax" | 
   workflow?: string;
   cron?: string;
   zone?: string;
+  from?: string;
+  until?: string;
   overlap?: Schedule["overlapPolicy"];
   catchup?: boolean;
   excludeCalendar?: string[];
@@ -35,6 +38,20 @@ function timing({ cron, every }: SaveOptions): Partial<ScheduleInput> {
   const cleared = { cronExpression: undefined, cronSchedules: [], every: null, offset: null, anchor: null };
   if (cron !== undefined) return { ...cleared, cronExpression: cron };
   return every === undefined ? {} : { ...cleared, syntax: null, clockChange: null, every };
+}
+
+/** The times are in the schedule's zone, and "none" opens that end of the window. */
+async function windowOf(
+  session: Session,
+  { from, until, zone }: SaveOptions,
+  before: ScheduleView | undefined,
+): Promise<Partial<ScheduleInput>> {
+  if (from === undefined && until === undefined) return {};
+  const zoneId = zone ?? before?.zoneId ?? (await session.client.schedules.status()).defaultZoneId;
+  return {
+    ...(from && { scheduleStartTime: from === "none" ? undefined : readTime("--from", from, zoneId) }),
+    ...(until && { scheduleEndTime: until === "none" ? undefined : readEndTime("--until", until, zoneId) }),
+  };
 }
 
 async function stored(session: Session, name: string): Promise<ScheduleView | undefined> {
@@ -66,6 +83,7 @@ async function save(session: Session, name: string, options: SaveOptions): Promi
   const schedule = await session.client.schedules.save({
     ...before,
     ...timing(options),
+    ...(await windowOf(session, options, before)),
     ...given({
       zoneId: options.zone,
       syntax: options.syntax,
@@ -90,7 +108,9 @@ export function scheduleSaveCommand(): Command {
     .option("--workflow <name>", "the workflow to start")
     .option("--cron <expression>", 'when to fire, such as "0 9 * * MON-FRI"')
     .addOption(new Option("--every <duration>", "a fixed rate, such as 90s").conflicts("cron"))
-    .option("--zone <zone>", "such as Asia/Shanghai; the server's default if left out");
+    .option("--zone <zone>", "such as Asia/Shanghai; the server's default if left out")
+    .option("--from <time>", "no slot before this time in its zone, or none")
+    .option("--until <time>", "no slot after this time, or none; a date means all of that day");
   return startsRuns(readsExpression(command))
     .addOption(choiceOption("--overlap <policy>", "for a slot while the last run is live", OVERLAP_POLICIES))
     .option("--catchup", "after an outage, run every missed slot")

@@ -96,7 +96,7 @@ async function history(session: Session, name: string | undefined, options: Hist
     start,
     size,
   });
-  // History outlives its schedule, so only an empty one raises the question whether the name is right.
+  // Only an empty history raises the question whether the name is right.
   if (name && page.totalHits === 0) await schedules.get(name);
   session.show(page, () =>
     pageTable(page, start, {
@@ -129,7 +129,10 @@ export function scheduleCommand(): Command {
     .option("--reason <text>", "shown with the schedule")
     .action(action(pause));
   schedule.command("resume <names...>").description("fire again, from the next slot").action(action(resume));
-  schedule.command("delete <names...>").description("delete schedules; their runs go on").action(action(remove));
+  schedule
+    .command("delete <names...>")
+    .description("delete schedules and their history; their runs go on")
+    .action(action(remove));
   schedule
     .command("run <name>")
     .description("fire once, now, and print the run's id")

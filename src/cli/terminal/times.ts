@@ -34,11 +34,11 @@ export function readTime(option: string, text: string, zoneId: string = LOCAL_ZO
   throw new DownbeatError("INVALID", `${option}: '${text}' is not a time; write ${forms}`);
 }
 
-/** The end of a range in the past. A bare date includes all of that day that has gone by. */
-export function readEndTime(option: string, text: string, zoneId: string): number {
+/** The end of a range. A bare date includes all of that day, or as much of it as lies before `latest`. */
+export function readEndTime(option: string, text: string, zoneId: string, latest = Infinity): number {
   const time = readTime(option, text, zoneId);
   const endOfDay = parseInstant(`${text} 23:59:59.999`, zoneId);
-  return endOfDay === undefined ? time : Math.max(time, Math.min(endOfDay, Date.now()));
+  return endOfDay === undefined ? time : Math.max(time, Math.min(endOfDay, latest));
 }
 
 /** A time, or a duration back from now. */
