@@ -1,0 +1,34 @@
+/** From the top down. A layer may import those below it, and none above. */
+const LAYERS = [
+  "cli/",
+  "(server|logging|settings)\\.ts",
+  "api/",
+  "triggers/",
+  "tasks/",
+  "outbound/",
+  "runtime/",
+  "store/",
+  "engine/",
+  "expressions/",
+  "calendar/",
+  "sdk/",
+  "model/",
+].map((layer) => `^src/${layer}`);
+
+const rule = (name, from, to) => ({ name, severity: "error", from, to });
+
+export default {
+  forbidden: [
+    ...LAYERS.slice(1).map((path, index) => rule("imports-point-down", { path }, { path: LAYERS.slice(0, index + 1) })),
+    rule("every-folder-is-a-layer", { path: "^src/", pathNot: LAYERS }, {}),
+    rule("the-engine-does-no-io", { path: "^src/engine/" }, { dependencyTypes: ["core"] }),
+    rule("the-sdk-runs-in-browsers", { path: "^src/(sdk|model)/" }, { dependencyTypes: ["core"] }),
+    rule("drivers-stay-in-the-store", { pathNot: "^src/store/" }, { path: "node_modules/(pg|mysql2|better-sqlite3)/" }),
+    rule("the-console-uses-the-sdk", { path: "^console/" }, { path: "^src/", pathNot: "^src/(sdk|model)/" }),
+  ],
+  options: {
+    doNotFollow: { path: "node_modules" },
+    tsPreCompilationDeps: true,
+    enhancedResolveOptions: { exportsFields: ["exports"], conditionNames: ["import", "require", "node", "default"] },
+  },
+};

@@ -1,0 +1,126 @@
+/** Whether ten times the work costs ten times as much, and history nothing. */
+import { inFlight, inTurn, percentile, report, timed } from "./measure.ts";
+import { whileProbing } from "./probe.ts";
+import type { Node, Stage } from "./stage.ts";
+import { PAYLOAD, w3Rate } from "./w3.ts";
+import { withWorker } from "./workers.ts";
+
+const SIZES = [1000, 10_000] as const;
+
+async function compare(
+  what: string,
+  measure: (size: number) => Promise<number>,
+  sizes: readonly [number, number] = SIZES,
+): Promise<void> {
+  await measure(sizes[0]);
+  const samples = await inTurn(...sizes.map((size) => () => measure(size)));
+  const [small = NaN, large = NaN] = sizes.map((size, index) => report(`${size} ${what}`, samples[index] ?? [], "ms"));
+  report("Ratio", [large / small], "times");
+}
+
+async function durationOf(node: Node, name: string, input: object): Promise<number> {
+  const start = Date.now();
+  return (await node.endOf(await node.text("POST", `/workflow/${name}`, input))) - start;
+}
+
+export async function loop(stage: Stage): Promise<void> {
+  const node = await stage.serve();
+  const body = {
+    name: "add",
+    taskReferenceName: "add",
+    type: "INLINE",
+    inputParameters: { n: "${loop.output.iteration}", expression: "$.n + 1" },
+  };
+  await node.define("loop", [
+    {
+      name: "loop",
+      taskReferenceName: "loop",
+      type: "DO_WHILE",
+      inputParameters: { passes: "${workflow.input.passes}" },
+      loopCondition: "$.loop.iteration < $.passes",
+      loopOver: [body],
+    },
+  ]);
+  await compare("passes", (passes) => durationOf(node, "loop", { passes }));
+}
+
+export async function fork(stage: Stage): Promise<void> {
+  let node = await stage.serve();
+  await node.define("fork", [
+    {
+      name: "fork",
+      taskReferenceName: "fork",
+      type: "FORK_JOIN_DYNAMIC",
+      inputParameters: { forkTaskName: "leaf", forkTaskInputs: "${workflow.input.items}" },
+    },
+    { name: "join", taskReferenceName: "join", type: "JOIN" },
+  ]);
+  const input = (size: number): object => ({ items: Array.from({ length: size }, (_, index) => index) });
+  const warm = (size: number): Promise<number> => withWorker(node, "leaf", () => durationOf(node, "fork", input(size)));
+  await compare("branches", warm);
+
+  await compare("branches, queued before a restart", async (size) => {
+    const id = await node.text("POST", "/workflow/fork", input(size));
+    while ((await node.json<number>("GET", "/tasks/queue/size?taskType=leaf")) < size);
+    node = await stage.restart(node);
+    return withWorker(node, "leaf", async () => {
+      const start = Date.now();
+      return (await node.endOf(id)) - start;
+    });
+  });
+
+  const latencies = await whileProbing(node, () => warm(SIZES[1]));
+  for (const share of [0.5, 0.99])
+    report(`Other runs meanwhile, p${share * 100} of ${latencies.length}`, [percentile(latencies, share)], "ms");
+}
+
+export async function limit(stage: Stage): Promise<void> {
+  const node = await stage.serve();
+  await node.define("narrow", [
+    { name: "narrow", taskReferenceName: "narrow", taskDefinition: { concurrentExecLimit: 1 } },
+  ]);
+  const drain = async (runs: number): Promise<number> => {
+    await inFlight(64, runs, () => node.text("POST", "/workflow/narrow", {}));
+    return withWorker(node, "narrow", (reached) => timed(() => reached(runs)));
+  };
+  await compare("runs through a concurrency limit of one", drain, [500, 5000]);
+}
+
+const FIRST_PAGES = ["", "status=FAILED", "workflowType=filler AND status=COMPLETED"];
+
+/** Finished runs of three tasks each, made by one call for many. */
+async function storeWith(stage: Stage, runs: number): Promise<Node> {
+  const BATCH = 500;
+  const node = await stage.serve();
+  const tasks = ["a", "b", "c"].map((ref) => ({
+    name: ref,
+    taskReferenceName: ref,
+    type: "NOOP",
+    inputParameters: { payload: "${workflow.input}" },
+  }));
+  await node.define("filler", tasks);
+  await inFlight(BATCH, runs, () => node.text("POST", "/workflow/filler", PAYLOAD));
+  return stage.restart(node);
+}
+
+export async function history(stage: Stage): Promise<void> {
+  const sizes = [10_000, 1_000_000];
+  const nodes: Node[] = [];
+  for (const size of sizes) nodes.push(await storeWith(stage, size));
+  const compareStores = async (what: string, unit: string, measure: (node: Node) => Promise<number>): Promise<void> => {
+    const samples = await inTurn(...nodes.map((node) => () => measure(node)));
+    const [small = NaN, large = NaN] = sizes.map((size, index) =>
+      report(`${what}, ${size} stored`, samples[index] ?? [], unit),
+    );
+    report("Ratio", [large / small], "times");
+  };
+  for (const query of FIRST_PAGES) {
+    await compareStores(`Search "${query}"`, "ms", async (node) => {
+      const times: number[] = [];
+      for (let index = 0; index < 50; index++)
+        times.push(await timed(() => node.text("GET", `/workflow/search?query=${encodeURIComponent(query)}`)));
+      return percentile(times, 0.5);
+    });
+  }
+  await compareStores("W3", "runs/s", (node) => w3Rate(node, 5000));
+}

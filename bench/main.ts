@@ -1,0 +1,42 @@
+/** `npm run bench [-- NAME…] [--db postgres|mariadb]`. `docs/benchmarks.md` says what each one measures. */
+import { parseArgs } from "node:util";
+import { MariaDb } from "../test/support/mariadb.ts";
+import { Postgres } from "../test/support/postgres.ts";
+import { delayed, schedules } from "./clocks.ts";
+import { fork, history, limit, loop } from "./growth.ts";
+import { runaways } from "./runaways.ts";
+import { Stage } from "./stage.ts";
+import { w3 } from "./w3.ts";
+
+const BENCHMARKS: Record<string, (stage: Stage) => Promise<void>> = {
+  w3,
+  loop,
+  fork,
+  limit,
+  runaways,
+  schedules,
+  delayed,
+  history,
+};
+/** The others store a million of something, and take minutes. */
+const QUICK = ["w3", "loop", "fork", "limit", "runaways", "schedules"];
+const DATABASES = { sqlite: undefined, postgres: Postgres, mariadb: MariaDb };
+
+const { values, positionals } = parseArgs({
+  options: { db: { type: "string", default: "sqlite" } },
+  allowPositionals: true,
+});
+const unknown = positionals.find((name) => !Object.hasOwn(BENCHMARKS, name));
+if (unknown) throw new Error(`There is no benchmark '${unknown}'; there are ${Object.keys(BENCHMARKS).join(", ")}`);
+if (!Object.hasOwn(DATABASES, values.db)) throw new Error(`--db is one of ${Object.keys(DATABASES).join(", ")}`);
+
+const database = await DATABASES[values.db as keyof typeof DATABASES]?.start();
+try {
+  for (const name of positionals.length > 0 ? positionals : QUICK) {
+    console.log(`\n${name}, on ${values.db}`);
+    const stage = new Stage(database);
+    await BENCHMARKS[name]?.(stage).finally(() => stage.clear());
+  }
+} finally {
+  await database?.stop();
+}

@@ -1,0 +1,116 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Pool } from "undici";
+import type { DatabaseServer } from "../test/support/database-server.ts";
+import { newFolder } from "../test/support/folders.ts";
+import { ServerProcess } from "../test/support/server-process.ts";
+
+export class Caller {
+  readonly url: string;
+  readonly #pool: Pool;
+
+  constructor(url: string) {
+    this.url = url;
+    this.#pool = new Pool(url);
+  }
+
+  async text(method: string, path: string, body?: unknown): Promise<string> {
+    const headers = { "content-type": "application/json" };
+    const response = await this.#pool.request({ method, path: `/api${path}`, headers, body: JSON.stringify(body) });
+    const text = await response.body.text();
+    if (response.statusCode >= 300) throw new Error(`${method} ${path}: ${text}`);
+    return text;
+  }
+
+  async json<T>(method: string, path: string, body?: unknown): Promise<T> {
+    return JSON.parse((await this.text(method, path, body)) || "null") as T;
+  }
+
+  close(): Promise<void> {
+    return this.#pool.destroy();
+  }
+}
+
+export class Node extends Caller {
+  readonly process: ServerProcess;
+  readonly db: string;
+
+  constructor(url: string, process: ServerProcess, db: string) {
+    super(url);
+    this.process = process;
+    this.db = db;
+  }
+
+  async define(name: string, tasks: object[]): Promise<void> {
+    await this.text("PUT", "/metadata/workflow", [{ name, tasks }]);
+  }
+
+  async count(query: string): Promise<number> {
+    return (await this.json<{ totalHits: number }>("GET", `/workflow/search?size=0&query=${encodeURIComponent(query)}`))
+      .totalHits;
+  }
+
+  /** From the server's own tallies, which have no cap. */
+  async completed(): Promise<number> {
+    const { outcomes } = await this.json<{ outcomes: { status: string; count: number }[] }>("GET", "/overview");
+    return outcomes.reduce((sum, { status, count }) => sum + (status === "COMPLETED" ? count : 0), 0);
+  }
+
+  /** Waits for a run to complete, and gives the time at which it did. */
+  async endOf(id: string): Promise<number> {
+    let status = "RUNNING";
+    while (status === "RUNNING") {
+      await sleep(50);
+      ({ status } = await this.json<{ status: string }>("GET", `/workflow/${id}/status`));
+    }
+    if (status !== "COMPLETED") throw new Error(`Run ${id} ended ${status}`);
+    return (await this.json<{ endTime: number }>("GET", `/workflow/${id}?includeTasks=false`)).endTime;
+  }
+
+  /** Linux only. */
+  usage(): { megabytes: number; cpuMs: number } {
+    const fields = readFileSync(`/proc/${this.process.child.pid}/stat`, "utf8").split(" ").map(Number);
+    const [tick = 0, page = 0] = ["CLK_TCK", "PAGESIZE"].map((name) => Number(execFileSync("getconf", [name])));
+    return {
+      megabytes: ((fields[23] ?? 0) * page) / 2 ** 20,
+      cpuMs: (((fields[13] ?? 0) + (fields[14] ?? 0)) * 1000) / tick,
+    };
+  }
+
+  override async close(): Promise<void> {
+    await super.close();
+    await this.process.kill("SIGTERM");
+  }
+}
+
+/** The servers of one benchmark. */
+export class Stage {
+  readonly #database: DatabaseServer | undefined;
+  readonly #folder = newFolder();
+  readonly #nodes: Node[] = [];
+
+  constructor(database: DatabaseServer | undefined) {
+    this.#database = database;
+  }
+
+  /** With default settings, on an empty database unless one is given. */
+  async serve(given?: string): Promise<Node> {
+    const db = given ?? (await this.#database?.newDatabase()) ?? join(this.#folder.path, `${this.#nodes.length}.db`);
+    const process = new ServerProcess(["--db", db]);
+    const node = new Node(await process.ready, process, db);
+    this.#nodes.push(node);
+    return node;
+  }
+
+  async restart(node: Node): Promise<Node> {
+    await node.close();
+    return this.serve(node.db);
+  }
+
+  async clear(): Promise<void> {
+    await Promise.all(this.#nodes.map((node) => node.close()));
+    this.#folder.remove();
+  }
+}

@@ -1,0 +1,23 @@
+import { type ChildProcess, fork } from "node:child_process";
+import { once } from "node:events";
+import type { Node } from "./stage.ts";
+
+/** Runs a worker process for as long as `use` takes. `reached` waits until it has finished that many tasks in all. */
+export async function withWorker<T>(
+  node: Node,
+  type: string,
+  use: (reached: (tasks: number) => Promise<void>) => Promise<T>,
+): Promise<T> {
+  const worker: ChildProcess = fork(new URL("worker.js", import.meta.url), [node.url, type]);
+  const died = new AbortController();
+  worker.once("exit", () => died.abort());
+  async function reached(tasks: number): Promise<void> {
+    for (let done = -1; done < tasks;) [done] = (await once(worker, "message", { signal: died.signal })) as [number];
+  }
+  try {
+    await reached(0);
+    return await use(reached);
+  } finally {
+    worker.kill();
+  }
+}
