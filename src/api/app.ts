@@ -13,6 +13,7 @@ import { delayedRoutes } from "./delayed.ts";
 import { errorHandler, noRoute } from "./errors.ts";
 import { eventHandlerRoutes } from "./event-handlers.ts";
 import { guard } from "./guard.ts";
+import { outlineRoutes } from "./outlines.ts";
 import { overviewRoutes } from "./overview.ts";
 import { queueRoutes } from "./queues.ts";
 import { type Route, routesOn } from "./route.ts";
@@ -32,7 +33,7 @@ const MAX_PARAM_LENGTH = LIMITS.nameCharacters * 9;
 
 const RESOURCES: Record<string, ((route: Route, services: Services) => void)[]> = {
   Definitions: [workflowRoutes, taskDefRoutes, applyRoutes],
-  Runs: [runRoutes, runActionRoutes, blockingRoutes, searchRoutes],
+  Runs: [runRoutes, outlineRoutes, runActionRoutes, blockingRoutes, searchRoutes],
   Tasks: [taskRoutes, taskUpdateRoutes, queueRoutes],
   Schedules: [scheduleRoutes, schedulerRoutes, backfillRoutes],
   Calendars: [calendarRoutes],

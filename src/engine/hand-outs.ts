@@ -80,7 +80,7 @@ export function requeue(run: Run, task: Task): void {
   const { queue, since } = task.stage;
   run.change(task, { stage: { kind: "queued", queue, since } });
   if (queue === SLOW_SCRIPTS) return;
-  run.change(task, { status: "SCHEDULED", workerId: undefined, readyTime: run.now });
+  run.change(task, { status: "SCHEDULED", workerId: undefined, readyTime: run.now, updateTime: run.now });
   if (task.pollCount === 1) run.change(task, { startTime: 0 });
 }
 

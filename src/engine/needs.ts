@@ -9,7 +9,12 @@ import type { Task } from "./task.ts";
 
 /** Which of a run's tasks to load. */
 export type TaskSelection =
-  { seqs: readonly number[] } | { latestOf: readonly string[] } | { from: number; before: number } | "open" | "all";
+  | { seqs: readonly number[] }
+  | { latestOf: readonly string[] }
+  | { from: number; before: number }
+  | { changedSince: number }
+  | "open"
+  | "all";
 
 /** The stored rows of subjects. */
 export interface Rows {

@@ -39,7 +39,7 @@ export function* recover(run: Run, task: Task): Deciding {
     const jitterMs = limits ? Math.round(run.step.random() * limits.backoffJitterMs) : 0;
     yield* retry(run, task, { delayMs, jitterMs, reason: task.reason, since: task.firstScheduledTime });
   } else if (definition.optional) {
-    run.change(task, { status: "COMPLETED_WITH_ERRORS" });
+    run.change(task, { status: "COMPLETED_WITH_ERRORS", updateTime: run.now });
     yield* proceed(run, task);
   } else if (definition.permissive) {
     run.edit().doom ??= { ...endingBy(run, task), status: "FAILED" };

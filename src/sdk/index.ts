@@ -10,6 +10,7 @@ export type { Cancellation, DelayedStart } from "../model/delayed.ts";
 export type { Problem } from "../model/errors.ts";
 export type { EventAction, EventHandler } from "../model/event-handler.ts";
 export type { Json, JsonObject } from "../model/json.ts";
+export type { OutlineOptions, RunOutline, TaskOutline } from "../model/outline.ts";
 export type { Overview } from "../model/overview.ts";
 export type { BulkReply, Page } from "../model/page.ts";
 export type { ResultStatus, StartRequest } from "../model/requests.ts";

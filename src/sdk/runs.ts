@@ -1,4 +1,5 @@
 import type { JsonObject } from "../model/json.ts";
+import type { OutlineOptions, RunOutline } from "../model/outline.ts";
 import type { BulkReply, Page } from "../model/page.ts";
 import type { ResultStatus } from "../model/requests.ts";
 import type { Explanation, RunStatus, RunSummary, RunView, TaskStatus, TaskView } from "../model/run.ts";
@@ -48,6 +49,11 @@ export class Runs extends Resource {
   /** A page of the run's tasks, for runs too large to read whole. */
   async tasks(id: string, { start, size, status }: Paging & { status?: TaskStatus[] } = {}): Promise<Page<TaskView>> {
     return this.http.json("GET", path`/workflow/${id}/tasks`, { query: { start, count: size, status } });
+  }
+
+  /** The status and times of the run's tasks without their payloads, or only of those that have changed. */
+  async outline(id: string, options: OutlineOptions = {}): Promise<RunOutline> {
+    return this.http.json("GET", path`/workflow/${id}/outline`, { query: { ...options } });
   }
 
   /** What the run is waiting for, or why it ended. */

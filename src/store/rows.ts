@@ -58,6 +58,8 @@ export class StoredRows implements Rows {
     if (selection === "all") return sql.query(TASKS_OF_RUN, [runId]);
     if (selection === "open") return sql.query(`${TASKS_OF_RUN} AND status IN ('SCHEDULED', 'IN_PROGRESS')`, [runId]);
     if ("latestOf" in selection) return drive(latestTasks(runId, selection.latestOf), sql);
+    if ("changedSince" in selection)
+      return sql.query(`${TASKS_OF_RUN} AND update_time >= ?`, [runId, selection.changedSince]);
     if ("seqs" in selection)
       return sql.find({ table: TASKS, columns: BODY, keys: selection.seqs.map((seq) => [runId, seq]) });
     return sql.query(`${TASKS_OF_RUN} AND seq >= ? AND seq < ?`, [runId, selection.from, selection.before]);

@@ -1,0 +1,21 @@
+import { z } from "zod";
+import { outlineRun } from "../engine/outline.ts";
+import { flag } from "../model/fields.ts";
+import { runOutlineSchema } from "../model/outline.ts";
+import type { Route } from "./route.ts";
+import type { Services } from "./services.ts";
+
+export function outlineRoutes(route: Route, { reader }: Services): void {
+  route(
+    "GET /workflow/:id/outline",
+    {
+      summary: "Read the status and times of a run's tasks, without their payloads",
+      query: {
+        since: z.string().optional().describe("The cursor of an earlier reply, to get only what has changed"),
+        latest: flag.default(false).describe("Only the newest attempt at each task that the definition names"),
+      },
+      reply: runOutlineSchema,
+    },
+    ({ namespace, params, query }) => reader.read(namespace, params.id, (run) => outlineRun(run, query)),
+  );
+}
