@@ -4,11 +4,15 @@ const versionQuery = (version?: number): string => (version === undefined ? "" :
 
 export const paths = {
   run: (id: string): string => `/runs/${segment(id)}`,
+  task: (runId: string, ref: string): string => `/runs/${segment(runId)}?task=${segment(ref)}`,
   runsOf: (workflow: string): string => `/runs?workflow=${segment(workflow)}`,
   workflow: (name: string, version?: number): string => `/workflows/${segment(name)}${versionQuery(version)}`,
   editWorkflow: (name: string, version?: number): string => `/workflows/${segment(name)}/edit${versionQuery(version)}`,
   newWorkflow: "/new-workflow",
   schedule: (name: string): string => `/schedules/${segment(name)}`,
+  editSchedule: (name: string): string => `/schedules/${segment(name)}/edit`,
+  calendar: (name: string): string => `/calendars/${segment(name)}`,
+  queue: (name: string): string => `/queues?queue=${segment(name)}`,
   newSchedule: (workflow: string): string => `/new-schedule?workflow=${segment(workflow)}`,
   taskDefinition: (name: string): string => `/task-definitions/${segment(name)}`,
   newTaskDefinition: "/new-task-definition",

@@ -10,6 +10,8 @@ import { TaskNode } from "./task-node.tsx";
 import { Viewport } from "./viewport.tsx";
 
 const BRANCHES_AT_FIRST = 5;
+/** The branches of a dynamic fork are alike, so a few show what they are. */
+const SPAWNED_AT_FIRST = 3;
 const BRANCHES_MORE = 20;
 
 interface Props {
@@ -21,6 +23,8 @@ interface Props {
   /** Highlights the path that the statuses trace, and fades what has not been reached. */
   isRun?: boolean;
   spawned?: Spawned;
+  /** The task to bring into view at first, if none is selected. */
+  opensAt?: string;
   /** For the editor: tasks can be dragged, and this draws what it adds to a shape. */
   editing?: (shape: Shape) => ReactNode;
 }
@@ -32,6 +36,7 @@ export function WorkflowGraph({
   onSelect,
   isRun = false,
   spawned,
+  opensAt,
   editing,
 }: Props): ReactNode {
   const t = useWords(graphWords);
@@ -39,11 +44,13 @@ export function WorkflowGraph({
   const [limits, setLimits] = useState<ReadonlyMap<string, number>>(new Map());
   const root = useMemo(() => outline(tasks, spawned), [tasks, spawned]);
 
-  const branchLimit = (step: Step): number => limits.get(step.ref) ?? BRANCHES_AT_FIRST;
+  const branchLimit = (step: Step): number =>
+    limits.get(step.ref) ?? (step.type === "FORK_JOIN_DYNAMIC" ? SPAWNED_AT_FIRST : BRANCHES_AT_FIRST);
   const holdsSelection = (step: Step): boolean => everyStep(step.branches).some((inner) => markOf(inner)?.selected);
   const isFolded = (step: Step): boolean => folded.has(step.ref) && !holdsSelection(step);
   const layout = layOut(root, { markOf, isRun, branchLimit, isFolded });
-  const selected = layout.shapes.filter((shape) => shape.kind === "task").find(({ mark }) => mark.selected);
+  const nodes = layout.shapes.filter((shape) => shape.kind === "task");
+  const selected = nodes.find(({ mark }) => mark.selected) ?? nodes.find(({ step }) => step.ref === opensAt);
 
   function toggle(step: Step): void {
     const others = [...folded].filter((ref) => ref !== step.ref);

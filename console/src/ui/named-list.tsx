@@ -14,6 +14,8 @@ interface Props<T> {
   columns: Column<T>[];
   /** Shown when there is nothing at all, as opposed to nothing that matches. */
   empty: ReactNode;
+  /** What comes before the order by name. */
+  order?: (a: T, b: T) => number;
 }
 
 /** For a list that the server sends whole: it is sorted, filtered and paged here. */
@@ -22,6 +24,7 @@ export function NamedList<T extends { name: string; description?: string }>({
   query,
   columns,
   empty,
+  order,
 }: Props<T>): ReactNode {
   const t = useWords(uiWords);
   const [filter, setFilter] = useFilter("q");
@@ -31,7 +34,7 @@ export function NamedList<T extends { name: string; description?: string }>({
   function table(all: T[]): ReactNode {
     const found = all
       .filter(({ name, description = "" }) => `${name}\n${description}`.toLowerCase().includes(wanted))
-      .sort((a, b) => a.name.localeCompare(b.name));
+      .sort((a, b) => order?.(a, b) || a.name.localeCompare(b.name));
     return (
       <Table
         {...{ label, columns }}

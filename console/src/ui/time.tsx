@@ -46,7 +46,7 @@ function Relative({ at }: { at: number }): ReactNode {
   const { justNow } = useWords(uiWords);
   const ahead = at - useNow();
   const unit = UNITS.find(([, size]) => Math.abs(ahead) >= size);
-  return unit ? new Intl.RelativeTimeFormat(locale).format(Math.trunc(ahead / unit[1]), unit[0]) : justNow;
+  return unit ? new Intl.RelativeTimeFormat(locale).format(Math.round(ahead / unit[1]), unit[0]) : justNow;
 }
 
 interface TimeProps {

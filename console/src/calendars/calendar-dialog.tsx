@@ -1,0 +1,104 @@
+import { type ReactNode, useState } from "react";
+import { useNavigate } from "react-router";
+import { api } from "../api.ts";
+import { paths } from "../paths.ts";
+import type { Calendar } from "../sdk.ts";
+import { useLocale, useWords } from "../shell/preferences.ts";
+import { ActionDialog } from "../ui/action-dialog.tsx";
+import { CheckField, Field, TextAreaField, TextField } from "../ui/form.tsx";
+import { calendarWords } from "../words/calendars.ts";
+import { uiWords } from "../words/ui.ts";
+import { WEEK, type Weekday, allCalendars, dateListOf, weekdayName } from "./days.ts";
+
+/** The server reads a million characters, and none takes more than three bytes. */
+const MAX_FILE_BYTES = 3_000_000;
+
+function FileField({ onRead }: { onRead: (text: string) => void }): ReactNode {
+  const t = useWords(calendarWords);
+  const [problem, setProblem] = useState<string>();
+
+  async function read(file: File | undefined): Promise<void> {
+    setProblem(undefined);
+    if (!file) return;
+    if (file.size > MAX_FILE_BYTES) return setProblem(t.tooLarge(file.name));
+    try {
+      onRead(new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer()));
+    } catch {
+      setProblem(t.notUtf8(file.name));
+    }
+  }
+
+  return (
+    <Field label={t.file} hint={t.fileHint} problem={problem}>
+      {(control) => (
+        <input
+          className="file-input"
+          type="file"
+          accept=".ics,.ical,.csv,.txt,text/*"
+          onChange={({ target }) => void read(target.files?.[0])}
+          {...control}
+        />
+      )}
+    </Field>
+  );
+}
+
+export function CalendarDialog({ editing, onClose }: { editing?: Calendar; onClose: () => void }): ReactNode {
+  const t = useWords(calendarWords);
+  const ui = useWords(uiWords);
+  const locale = useLocale();
+  const navigate = useNavigate();
+  const [name, setName] = useState(editing?.name ?? "");
+  const [description, setDescription] = useState(editing?.description ?? "");
+  const [source, setSource] = useState(editing ? dateListOf(editing, t.labels) : "");
+  const [weekend, setWeekend] = useState<Weekday[]>(editing?.weekend ?? ["SATURDAY", "SUNDAY"]);
+
+  async function call(): Promise<void> {
+    if (!editing && (await allCalendars()).some((other) => other.name === name)) throw new Error(t.taken(name));
+    await api().calendars.save(name, {
+      description: description || undefined,
+      source: source.trim() ? source : undefined,
+      weekend,
+    });
+  }
+
+  return (
+    <ActionDialog
+      wide
+      title={editing ? t.editTitle(name) : t.create}
+      submitLabel={ui.save}
+      done={t.saved(name)}
+      onDone={() => editing ?? navigate(paths.calendar(name))}
+      {...{ call, onClose }}
+    >
+      <div className="columns">
+        {!editing && <TextField required label={ui.name} value={name} onChange={setName} />}
+        <TextField label={ui.description} value={description} onChange={setDescription} />
+      </div>
+      <TextAreaField
+        mono
+        label={t.dates}
+        hint={t.datesHint}
+        placeholder={t.datesExample}
+        value={source}
+        onChange={setSource}
+      />
+      <FileField onRead={setSource} />
+      <div className="field" role="group" aria-label={t.weekend}>
+        <span className="field-label">{t.weekend}</span>
+        <div className="weekdays row wrap">
+          {WEEK.map((day) => (
+            <CheckField
+              key={day}
+              label={weekdayName(day, locale)}
+              value={weekend.includes(day)}
+              onChange={(isOff) =>
+                setWeekend(WEEK.filter((other) => (other === day ? isOff : weekend.includes(other))))
+              }
+            />
+          ))}
+        </div>
+      </div>
+    </ActionDialog>
+  );
+}

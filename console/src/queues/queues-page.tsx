@@ -1,0 +1,154 @@
+import { useQuery } from "@tanstack/react-query";
+import { Layers, Server, Undo2 } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "react-router";
+import { api } from "../api.ts";
+import { paths } from "../paths.ts";
+import { type WorkerView, everyResult } from "../sdk.ts";
+import { useWords } from "../shell/preferences.ts";
+import { useAction } from "../ui/action.ts";
+import { Badge } from "../ui/badge.tsx";
+import { Button } from "../ui/button.tsx";
+import { NamedList } from "../ui/named-list.tsx";
+import { Page } from "../ui/page.tsx";
+import { Empty } from "../ui/states.tsx";
+import type { Column } from "../ui/table.tsx";
+import { Tabs } from "../ui/tabs.tsx";
+import { Time } from "../ui/time.tsx";
+import { useParam } from "../ui/url-state.ts";
+import { queueWords } from "../words/queues.ts";
+import { shellWords } from "../words/shell.ts";
+import { uiWords } from "../words/ui.ts";
+import { WaitingTasks } from "./waiting-tasks.tsx";
+
+const REFRESH_MS = 3000;
+
+interface Queue {
+  name: string;
+  type: string;
+  size: number;
+  workers: string[];
+  lastPollTime?: number;
+}
+
+const onlineWorkers = (): Promise<WorkerView[]> => everyResult((paging) => api().workers.list(paging));
+
+/** Every queue that holds a task or was ever polled. */
+async function readQueues(): Promise<Queue[]> {
+  const [sizes, polls, workers] = await Promise.all([api().queues.sizes(), api().queues.polls(), onlineWorkers()]);
+  const queues = new Map<string, Queue>(
+    Object.entries(sizes).map(([name, size]) => [name, { name, type: name, size, workers: [] }]),
+  );
+  for (const { queueName: type, domain, lastPollTime } of polls) {
+    const name = domain ? `${domain}:${type}` : type;
+    const known = queues.get(name);
+    queues.set(name, {
+      name,
+      type,
+      size: known?.size ?? 0,
+      workers: [],
+      lastPollTime: Math.max(lastPollTime, known?.lastPollTime ?? 0),
+    });
+  }
+  for (const worker of workers) for (const name of worker.queues) queues.get(name)?.workers.push(worker.workerId);
+  return [...queues.values()];
+}
+
+const isStuck = ({ size, workers }: Queue): boolean => size > 0 && workers.length === 0;
+
+function Queues(): ReactNode {
+  const t = useWords(queueWords);
+  const ui = useWords(uiWords);
+  const { queues } = useWords(shellWords);
+  const query = useQuery({ queryKey: ["queues"], queryFn: readQueues, refetchInterval: REFRESH_MS });
+  const requeue = useAction({
+    call: (type: string) => api().queues.requeue(type),
+    confirm: (type) => ({ title: t.requeueTitle(type), body: t.requeueBody, verb: t.requeue }),
+    done: t.requeued,
+  });
+
+  const columns: Column<Queue>[] = [
+    { header: t.queue, share: 28, cell: ({ name }) => <Link to={paths.queue(name)}>{name}</Link> },
+    { header: t.waiting, end: true, cell: ({ size }) => size.toLocaleString("en") },
+    {
+      header: t.state,
+      cell: (queue) =>
+        queue.workers.length > 0 ? (
+          <Badge tone="green">{t.polled}</Badge>
+        ) : isStuck(queue) ? (
+          <Badge tone="amber">{t.unpolled}</Badge>
+        ) : (
+          <Badge>{t.idle}</Badge>
+        ),
+    },
+    {
+      header: t.workers,
+      share: 36,
+      cell: ({ workers }) => <span title={workers.join("\n")}>{workers.join(", ")}</span>,
+    },
+    { header: t.lastPoll, cell: ({ lastPollTime }) => (lastPollTime ? <Time relative at={lastPollTime} /> : t.never) },
+    {
+      header: ui.actions,
+      hidesHeader: true,
+      end: true,
+      cell: ({ type, lastPollTime }) =>
+        lastPollTime && (
+          <Button small kind="quiet" icon={Undo2} onClick={() => requeue.run(type)}>
+            {t.requeue}
+          </Button>
+        ),
+    },
+  ];
+  const order = (a: Queue, b: Queue): number => Number(isStuck(b)) - Number(isStuck(a));
+  return (
+    <NamedList
+      label={queues}
+      {...{ query, columns, order }}
+      empty={<Empty icon={Layers} title={t.none} hint={t.noneHint} />}
+    />
+  );
+}
+
+function Workers(): ReactNode {
+  const t = useWords(queueWords);
+  const query = useQuery({
+    queryKey: ["workers"],
+    queryFn: async () =>
+      (await onlineWorkers()).map((worker) => ({
+        ...worker,
+        name: worker.workerId,
+        description: worker.queues.join(", "),
+      })),
+    refetchInterval: REFRESH_MS,
+  });
+  return (
+    <NamedList
+      label={t.workers}
+      query={query}
+      columns={[
+        { header: t.worker, share: 30, cell: ({ name }) => name },
+        { header: t.polls, share: 55, cell: ({ description }) => <span title={description}>{description}</span> },
+        { header: t.lastPoll, cell: ({ lastPollTime }) => <Time relative at={lastPollTime} /> },
+      ]}
+      empty={<Empty icon={Server} title={t.noWorkers} hint={t.noWorkersHint} />}
+    />
+  );
+}
+
+export function Component(): ReactNode {
+  const t = useWords(queueWords);
+  const { queues } = useWords(shellWords);
+  const [opened, open] = useParam("queue");
+  return (
+    <Page title={queues}>
+      <Tabs
+        label={queues}
+        tabs={[
+          { id: "queues", label: queues, content: <Queues /> },
+          { id: "workers", label: t.workers, content: <Workers /> },
+        ]}
+      />
+      {opened && <WaitingTasks queue={opened} onClose={() => open("")} />}
+    </Page>
+  );
+}

@@ -1,0 +1,108 @@
+/** What can be done to a whole run. */
+import { Ban, Pause, Play, RotateCcw, RotateCw, Trash2, Wrench } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { useNavigate } from "react-router";
+import { api } from "../api.ts";
+import { useWords } from "../shell/preferences.ts";
+import { ActionDialog } from "../ui/action-dialog.tsx";
+import { useAction } from "../ui/action.ts";
+import { Button, IconButton } from "../ui/button.tsx";
+import { DialogButton } from "../ui/dialog-button.tsx";
+import { CheckField, TextField } from "../ui/form.tsx";
+import { runWords } from "../words/run.ts";
+import { uiWords } from "../words/ui.ts";
+import { FixDialog } from "./fix-dialog.tsx";
+import type { ShownRun } from "./shown-run.ts";
+import { isLive, isUnfinished } from "./status.ts";
+
+type DialogProps = { id: string; onClose: () => void };
+
+function TerminateDialog({ id, onClose }: DialogProps): ReactNode {
+  const t = useWords(runWords);
+  const [reason, setReason] = useState("");
+  const call = (): Promise<void> => api().runs.terminate(id, { reason: reason || undefined });
+  return (
+    <ActionDialog
+      danger
+      title={t.terminateTitle(1)}
+      submitLabel={t.terminate}
+      done={t.terminated}
+      {...{ call, onClose }}
+    >
+      <p className="muted">{t.terminateBody}</p>
+      <TextField label={t.reason} value={reason} onChange={setReason} />
+    </ActionDialog>
+  );
+}
+
+function RestartDialog({ id, onClose }: DialogProps): ReactNode {
+  const t = useWords(runWords);
+  const [useLatestDefinitions, setUseLatest] = useState(false);
+  const call = (): Promise<void> => api().runs.restart(id, { useLatestDefinitions });
+  return (
+    <ActionDialog danger title={t.restartTitle(1)} submitLabel={t.restart} done={t.restarted} {...{ call, onClose }}>
+      <p className="muted">{t.restartBody}</p>
+      <CheckField label={t.useLatest} value={useLatestDefinitions} onChange={setUseLatest} />
+    </ActionDialog>
+  );
+}
+
+function LiveActions({ id, outline }: ShownRun): ReactNode {
+  const t = useWords(runWords);
+  const isPaused = outline.status === "PAUSED";
+  const toggle = useAction({
+    call: (resumes: boolean) => (resumes ? api().runs.resume(id) : api().runs.pause(id)),
+    done: (_, resumes) => (resumes ? t.goesOn : t.paused),
+  });
+  return (
+    <>
+      <Button
+        kind={isPaused ? "primary" : undefined}
+        icon={isPaused ? Play : Pause}
+        busy={toggle.busy}
+        onClick={() => toggle.run(isPaused)}
+      >
+        {isPaused ? t.resume : t.pause}
+      </Button>
+      <DialogButton icon={Ban} dialog={(close) => <TerminateDialog id={id} onClose={close} />}>
+        {t.terminate}
+      </DialogButton>
+    </>
+  );
+}
+
+function EndedActions(shown: ShownRun): ReactNode {
+  const t = useWords(runWords);
+  const ui = useWords(uiWords);
+  const navigate = useNavigate();
+  const { id, outline } = shown;
+  const retry = useAction({ call: () => api().runs.retry(id, { resumeSubworkflowTasks: true }), done: t.goesOn });
+  const remove = useAction({
+    call: () => api().runs.remove(id),
+    confirm: () => ({ title: t.deleteTitle(1), body: t.deleteBody, verb: ui.delete }),
+    done: t.deleted,
+    onDone: () => navigate("/runs", { flushSync: true }),
+  });
+  return (
+    <>
+      <IconButton icon={Trash2} label={ui.delete} busy={remove.busy} onClick={() => remove.run()} />
+      <DialogButton icon={RotateCcw} dialog={(close) => <RestartDialog id={id} onClose={close} />}>
+        {t.restart}
+      </DialogButton>
+      {isUnfinished(outline.status) && (
+        <>
+          <Button icon={RotateCw} title={t.retryHint} busy={retry.busy} onClick={() => retry.run()}>
+            {t.retry}
+          </Button>
+          <DialogButton kind="primary" icon={Wrench} dialog={(close) => <FixDialog {...shown} onClose={close} />}>
+            {t.fix}
+          </DialogButton>
+        </>
+      )}
+    </>
+  );
+}
+
+export function RunActions(shown: ShownRun): ReactNode {
+  return isLive(shown.outline.status) ? <LiveActions {...shown} /> : <EndedActions {...shown} />;
+}

@@ -1,0 +1,66 @@
+import { type ReactNode, useCallback, useState } from "react";
+import { type Mark, hasPassed } from "../graph/marks.ts";
+import type { Step } from "../graph/outline.ts";
+import { WorkflowGraph } from "../graph/workflow-graph.tsx";
+import type { TaskOutline } from "../sdk.ts";
+import { useWords } from "../shell/preferences.ts";
+import { formatDuration } from "../ui/time.tsx";
+import { runWords } from "../words/run.ts";
+import { uiWords } from "../words/ui.ts";
+import type { ShownRun } from "./shown-run.ts";
+import { isOpen, steers } from "./status.ts";
+import type { Pins } from "./task-tree.ts";
+
+export function RunGraph({ run, tree, selection: { ref, pins, selectRef } }: ShownRun): ReactNode {
+  const t = useWords(runWords);
+  const { units, statuses } = useWords(uiWords);
+
+  const [opensAt] = useState(() => tree.all.find(({ status, type }) => isOpen(status) && !steers(type))?.ref);
+
+  // The graph works its branches out again when this changes, which for a wide fork is worth avoiding.
+  const pinned = JSON.stringify([...pins]);
+  const spawned = useCallback(
+    (fork: string) => {
+      const task = tree.attempts(fork, new Map(JSON.parse(pinned) as Pins)).at(-1);
+      const children = new Map((task ? tree.inside(task) : []).map((child) => [child.ref, child.type]));
+      return Array.from(children, ([taskReferenceName, type]) => ({ taskReferenceName, type }));
+    },
+    [tree, pinned],
+  );
+
+  function noteOn(task: TaskOutline, attempts: number): string | undefined {
+    const { status, pass, startTime, endTime } = task;
+    if (pass) return t.passOf(Math.min(pins.get(task.ref) ?? pass, pass), pass);
+    if (task.type === "FORK_JOIN_DYNAMIC") {
+      const branches = [...new Map(tree.inside(task).map((child) => [child.ref, child.status])).values()];
+      return t.doneOf(branches.filter(hasPassed).length, branches.length);
+    }
+    if (steers(task.type)) return undefined;
+    const hasWorked = !isOpen(status) && startTime > 0 && status !== "SKIPPED";
+    const state = hasWorked ? formatDuration(endTime - startTime, units) : statuses[status];
+    return attempts > 1 ? `${state} · ${t.attemptNumber(attempts)}` : state;
+  }
+
+  function markOf(step: Step): Mark {
+    const attempts = tree.attempts(step.ref, pins);
+    const task = attempts.at(-1);
+    return {
+      selected: step.ref === ref,
+      status: task?.status,
+      chosenCase: task?.chosenCase,
+      // Every branch of a wide fork is marked, but only the few that are drawn need their words.
+      get note() {
+        return task && noteOn(task, attempts.length);
+      },
+    };
+  }
+
+  return (
+    <WorkflowGraph
+      isRun
+      tasks={run.workflowDefinition.tasks}
+      {...{ markOf, spawned, opensAt }}
+      onSelect={(step) => selectRef(step.ref)}
+    />
+  );
+}

@@ -1,0 +1,121 @@
+import "./run.css";
+
+import { type ReactNode, useMemo } from "react";
+import { useParams } from "react-router";
+import type { RunOutline, RunView } from "../sdk.ts";
+import { useWords } from "../shell/preferences.ts";
+import { StatusBadge } from "../ui/badge.tsx";
+import { CopyButton } from "../ui/button.tsx";
+import { Card, Page } from "../ui/page.tsx";
+import { Loaded } from "../ui/states.tsx";
+import { Tabs } from "../ui/tabs.tsx";
+import { Duration, Elapsed, Time } from "../ui/time.tsx";
+import { graphWords } from "../words/graph.ts";
+import { runWords } from "../words/run.ts";
+import { shellWords } from "../words/shell.ts";
+import { useExplanation, useOutline, useRun } from "./queries.ts";
+import { causeOf } from "./reason.ts";
+import { RunActions } from "./run-actions.tsx";
+import { RunGraph } from "./run-graph.tsx";
+import { RunPanel } from "./run-panel.tsx";
+import { type ShownRun, useSelection } from "./shown-run.ts";
+import { Situation } from "./situation.tsx";
+import { hasFailed, isLive } from "./status.ts";
+import { TaskPanel } from "./task-panel.tsx";
+import { TaskTree, nameOf } from "./task-tree.ts";
+import { Timeline } from "./timeline.tsx";
+
+function useParent(): { to: string; label: string } {
+  return { to: "/runs", label: useWords(shellWords).runs };
+}
+
+interface Props {
+  id: string;
+  run: RunView;
+  outline: RunOutline;
+  /** That the page is out of date, if it is. */
+  warning: ReactNode;
+}
+
+function RunPage({ id, run, outline, warning }: Props): ReactNode {
+  const t = useWords(runWords);
+  const { graph } = useWords(graphWords);
+  const { status, tasks } = outline;
+  const tree = useMemo(() => new TaskTree(tasks), [tasks]);
+  const { task: blamed } = causeOf(run.reasonForIncompletion);
+  const culprit = useMemo(() => {
+    const unfinished = hasFailed(status) ? tree.unfinished() : [];
+    return unfinished.find((task) => nameOf(task) === blamed) ?? unfinished[0];
+  }, [status, tree, blamed]);
+  const selection = useSelection(tree, culprit);
+  const explanation = useExplanation(id, outline);
+  const shown: ShownRun = { id, run, outline, tree, selection };
+
+  return (
+    <Page
+      fill
+      title={run.workflowName}
+      parent={useParent()}
+      badge={<StatusBadge status={status} />}
+      actions={<RunActions {...shown} />}
+      subtitle={
+        <div className="run-facts row wrap">
+          <span className="row">
+            <code>{id}</code>
+            <CopyButton text={id} />
+          </span>
+          <Time at={run.startTime} />
+          {isLive(run.status) ? <Elapsed since={run.startTime} /> : <Duration ms={run.endTime - run.startTime} />}
+        </div>
+      }
+    >
+      {warning}
+      <Situation {...shown} culprit={culprit} explanation={explanation} />
+      <div className="run-split">
+        <Card flush className="run-pane">
+          <Tabs
+            label={t.views}
+            tabs={[
+              { id: "graph", label: graph, content: <RunGraph {...shown} /> },
+              { id: "timeline", label: t.timeline, count: tasks.length, content: <Timeline {...shown} /> },
+            ]}
+          />
+        </Card>
+        {selection.ref === undefined ? (
+          <RunPanel {...shown} />
+        ) : (
+          <TaskPanel {...shown} taskRef={selection.ref} explanation={explanation.data} />
+        )}
+      </div>
+    </Page>
+  );
+}
+
+function Pending({ id, children }: { id: string; children: ReactNode }): ReactNode {
+  return (
+    <Page title={id} parent={useParent()}>
+      {children}
+    </Page>
+  );
+}
+
+function WithRun({ id, outline, warning }: Omit<Props, "run">): ReactNode {
+  const query = useRun(id, outline);
+  if (query.data) return <RunPage {...{ id, outline, warning }} run={query.data} />;
+  return (
+    <Pending id={id}>
+      <Loaded query={query}>{() => null}</Loaded>
+    </Pending>
+  );
+}
+
+export function Component(): ReactNode {
+  const { id = "" } = useParams();
+  const query = useOutline(id);
+  const state = <Loaded query={query}>{() => null}</Loaded>;
+  return query.data ? (
+    <WithRun key={id} id={id} outline={query.data} warning={state} />
+  ) : (
+    <Pending id={id}>{state}</Pending>
+  );
+}

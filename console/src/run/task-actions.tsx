@@ -1,0 +1,114 @@
+/** What can be done to one task. */
+import { Check, Radio, SkipForward, StepForward } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { api } from "../api.ts";
+import type { JsonObject, ResultStatus, TaskOutline, TaskView } from "../sdk.ts";
+import { useWords } from "../shell/preferences.ts";
+import { ActionDialog } from "../ui/action-dialog.tsx";
+import { DialogButton } from "../ui/dialog-button.tsx";
+import { SelectField } from "../ui/form.tsx";
+import { JsonField } from "../ui/json-editor.tsx";
+import { runWords } from "../words/run.ts";
+import { uiWords } from "../words/ui.ts";
+import { differs, maskedField } from "./changes.ts";
+import { nameOf } from "./task-tree.ts";
+
+const RESULTS = ["COMPLETED", "FAILED", "FAILED_WITH_TERMINAL_ERROR"] as const;
+
+type Closing = { onClose: () => void };
+type EndProps = { runId: string; task: TaskOutline };
+
+function EndDialog({ runId, task, verb, onClose }: EndProps & Closing & { verb: string }): ReactNode {
+  const t = useWords(runWords);
+  const { statuses } = useWords(uiWords);
+  const [status, setStatus] = useState<ResultStatus>("COMPLETED");
+  const [output, setOutput] = useState<JsonObject>({});
+
+  async function call(): Promise<void> {
+    if (!(await api().tasks.updateByRef(runId, nameOf(task), status, output))) throw new Error(t.alreadyEnded);
+  }
+
+  return (
+    <ActionDialog title={`${verb}: ${task.ref}`} submitLabel={verb} done={t.taskEnded(task.ref)} {...{ call, onClose }}>
+      <SelectField
+        label={t.result}
+        value={status}
+        onChange={setStatus}
+        options={RESULTS.map((value) => ({ value, label: statuses[value] }))}
+      />
+      <JsonField label={t.output} hint={t.outputHint} value={output} onChange={setOutput} />
+    </ActionDialog>
+  );
+}
+
+/** Signals a wait, completes a human task, or ends any other open task in its worker's place. */
+export function EndTaskButton(props: EndProps): ReactNode {
+  const t = useWords(runWords);
+  const { type } = props.task;
+  const verb = type === "WAIT" ? t.signal : type === "HUMAN" ? t.complete : t.endByHand;
+  return (
+    <DialogButton
+      small
+      icon={type === "WAIT" ? Radio : Check}
+      dialog={(close) => <EndDialog {...props} verb={verb} onClose={close} />}
+    >
+      {verb}
+    </DialogButton>
+  );
+}
+
+type SkipProps = { runId: string; taskRef: string };
+
+function SkipDialog({ runId, taskRef, onClose }: SkipProps & Closing): ReactNode {
+  const t = useWords(runWords);
+  const [taskOutput, setOutput] = useState<JsonObject>({});
+  return (
+    <ActionDialog
+      title={t.skipTitle(taskRef)}
+      submitLabel={t.skip}
+      call={() => api().runs.skip(runId, taskRef, { taskOutput })}
+      done={t.skipped(taskRef)}
+      onClose={onClose}
+    >
+      <p className="muted">{t.skipBody}</p>
+      <JsonField label={t.output} hint={t.outputHint} value={taskOutput} onChange={setOutput} />
+    </ActionDialog>
+  );
+}
+
+export function SkipButton(props: SkipProps): ReactNode {
+  return (
+    <DialogButton small icon={SkipForward} dialog={(close) => <SkipDialog {...props} onClose={close} />}>
+      {useWords(runWords).skip}
+    </DialogButton>
+  );
+}
+
+type RerunProps = { view: TaskView; taskRef: string; maskedFields: string[] };
+
+function RerunDialog({ view, taskRef, maskedFields, onClose }: RerunProps & Closing): ReactNode {
+  const t = useWords(runWords);
+  const [input, setInput] = useState(view.inputData);
+
+  async function call(): Promise<void> {
+    const taskInput = differs(input, view.inputData) ? input : undefined;
+    const masked = maskedField(taskInput, maskedFields);
+    if (masked) throw new Error(t.masked(masked));
+    await api().runs.rerun(view.workflowInstanceId, { reRunFromTaskId: view.taskId, taskInput });
+  }
+
+  return (
+    <ActionDialog danger title={t.rerunTitle(taskRef)} submitLabel={t.rerun} done={t.goesOn} {...{ call, onClose }}>
+      <p className="muted">{t.rerunBody}</p>
+      <JsonField label={t.inputOf(taskRef)} value={input} onChange={setInput} />
+    </ActionDialog>
+  );
+}
+
+export function RerunButton(props: RerunProps): ReactNode {
+  return (
+    <DialogButton small icon={StepForward} dialog={(close) => <RerunDialog {...props} onClose={close} />}>
+      {useWords(runWords).rerun}
+    </DialogButton>
+  );
+}

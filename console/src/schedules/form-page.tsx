@@ -1,0 +1,132 @@
+import "./schedules.css";
+
+import { useQuery } from "@tanstack/react-query";
+import { type ReactNode, useState } from "react";
+import { useNavigate, useParams } from "react-router";
+import { api } from "../api.ts";
+import { paths } from "../paths.ts";
+import { type ScheduleView, everyResult } from "../sdk.ts";
+import { useWords } from "../shell/preferences.ts";
+import { useAction } from "../ui/action.ts";
+import { Button, LinkButton } from "../ui/button.tsx";
+import { Form, TextField } from "../ui/form.tsx";
+import { Card, Page } from "../ui/page.tsx";
+import { Loaded, Notice } from "../ui/states.tsx";
+import { readerZone } from "../ui/time-field.tsx";
+import { useParam } from "../ui/url-state.ts";
+import { scheduleFormWords } from "../words/schedule-form.ts";
+import { scheduleWords } from "../words/schedules.ts";
+import { shellWords } from "../words/shell.ts";
+import { uiWords } from "../words/ui.ts";
+import { sampleInput } from "../workflows/sample-input.ts";
+import { type Draft, draftOf, newDraft, requestOf } from "./draft.ts";
+import { NextTimes } from "./next-times.tsx";
+import { DateInputFields, DayFields, PolicyFields } from "./option-fields.tsx";
+import { StartFields } from "./start-fields.tsx";
+import { TimingFields } from "./timing-fields.tsx";
+
+interface Start {
+  first: Draft;
+  stored?: ScheduleView;
+}
+
+async function readStart(name: string | undefined, workflow: string): Promise<Start> {
+  if (name !== undefined) {
+    const stored = await api().schedules.get(name);
+    return { first: draftOf(stored), stored };
+  }
+  const input = workflow ? sampleInput(await api().workflows.get(workflow)) : {};
+  // UTC is what a server has when nobody has chosen a zone for it.
+  const { defaultZoneId } = await api().schedules.status();
+  return { first: newDraft({ name: workflow, input }, defaultZoneId === "UTC" ? readerZone : defaultZoneId) };
+}
+
+async function isTaken(name: string): Promise<boolean> {
+  const similar = await everyResult((paging) => api().schedules.search({ scheduleName: name, ...paging }));
+  return similar.some((other) => other.name === name);
+}
+
+function ScheduleForm({ first, stored }: Start): ReactNode {
+  const t = useWords(scheduleFormWords);
+  const ui = useWords(uiWords);
+  const navigate = useNavigate();
+  const [draft, setDraft] = useState(first);
+  const props = { draft, set: (change: Partial<Draft>) => setDraft((before) => ({ ...before, ...change })) };
+  const save = useAction({
+    async call() {
+      if (!stored && (await isTaken(draft.name))) throw new Error(t.taken(draft.name));
+      // It may have been paused or resumed since the form was opened.
+      const now = stored && (await api().schedules.get(stored.name));
+      return api().schedules.save({ ...requestOf(draft), paused: now?.paused, pausedReason: now?.pausedReason });
+    },
+    done: ({ name }) => t.saved(name),
+    onDone: ({ name }) => navigate(paths.schedule(name)),
+    showsError: true,
+  });
+
+  return (
+    <Form className="schedule-form" onSubmit={save.run}>
+      <div className="stack">
+        <Card>
+          <div className="columns">
+            <TextField
+              required
+              label={ui.name}
+              readOnly={Boolean(stored)}
+              value={draft.name}
+              onChange={(name) => props.set({ name })}
+            />
+            <TextField
+              label={ui.description}
+              value={draft.description ?? ""}
+              onChange={(description) => props.set({ description })}
+            />
+          </div>
+          <StartFields
+            value={draft.startWorkflowRequest}
+            onChange={(change) =>
+              setDraft((before) => ({ ...before, startWorkflowRequest: change(before.startWorkflowRequest) }))
+            }
+          />
+        </Card>
+        <TimingFields {...props} />
+        <PolicyFields {...props} />
+        <DayFields {...props} />
+        <DateInputFields {...props} />
+      </div>
+      <div className="stack schedule-aside">
+        <Card flush title={t.nextTimes}>
+          <NextTimes draft={draft} createTime={stored?.createTime} />
+        </Card>
+        {save.error && <Notice tone="red">{save.error.message}</Notice>}
+        <div className="row">
+          <Button type="submit" kind="primary" busy={save.busy}>
+            {ui.save}
+          </Button>
+          <LinkButton to={stored ? paths.schedule(stored.name) : "/schedules"}>{ui.cancel}</LinkButton>
+        </div>
+      </div>
+    </Form>
+  );
+}
+
+export function Component(): ReactNode {
+  const t = useWords(scheduleWords);
+  const { schedules } = useWords(shellWords);
+  const { edit } = useWords(uiWords);
+  const { name } = useParams();
+  const [workflow] = useParam("workflow");
+  // Never from the cache: saving a form that began with an old copy would undo what has changed since.
+  const query = useQuery({
+    queryKey: ["schedule-form", name, workflow],
+    queryFn: () => readStart(name, workflow),
+    gcTime: 0,
+  });
+  const parent =
+    name === undefined ? { to: "/schedules", label: schedules } : { to: paths.schedule(name), label: name };
+  return (
+    <Page title={name === undefined ? t.create : edit} parent={parent}>
+      <Loaded query={query}>{(start) => <ScheduleForm key={name} {...start} />}</Loaded>
+    </Page>
+  );
+}

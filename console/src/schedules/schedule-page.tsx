@@ -1,0 +1,143 @@
+import "./schedules.css";
+
+import { useQuery } from "@tanstack/react-query";
+import { Pencil, Rewind, Trash2, Zap } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link, useNavigate, useParams } from "react-router";
+import { api } from "../api.ts";
+import { paths } from "../paths.ts";
+import type { ScheduleView } from "../sdk.ts";
+import { useWords } from "../shell/preferences.ts";
+import { useAction } from "../ui/action.ts";
+import { IconButton, LinkButton } from "../ui/button.tsx";
+import { DialogButton } from "../ui/dialog-button.tsx";
+import { Card, Facts, Page } from "../ui/page.tsx";
+import { Loaded, Notice } from "../ui/states.tsx";
+import { Tabs } from "../ui/tabs.tsx";
+import { Time } from "../ui/time.tsx";
+import { scheduleFormWords } from "../words/schedule-form.ts";
+import { scheduleWords } from "../words/schedules.ts";
+import { shellWords } from "../words/shell.ts";
+import { uiWords } from "../words/ui.ts";
+import { BackfillDialog } from "./backfill-dialog.tsx";
+import { Backfills } from "./backfills.tsx";
+import { expressionsOf } from "./draft.ts";
+import { HeldNotice, REFRESH_MS } from "./global-pause.tsx";
+import { History } from "./history.tsx";
+import { RunGrid } from "./run-grid.tsx";
+import { RunNowDialog } from "./run-now-dialog.tsx";
+import { PauseButton, StateBadge } from "./schedule-state.tsx";
+import { Settings } from "./settings.tsx";
+
+type Props = { schedule: ScheduleView };
+
+function Actions({ schedule }: Props): ReactNode {
+  const t = useWords(scheduleWords);
+  const ui = useWords(uiWords);
+  const navigate = useNavigate();
+  const { name } = schedule;
+  const remove = useAction({
+    call: () => api().schedules.delete(name),
+    confirm: () => ({ title: t.deleteTitle(name), body: t.deleteBody, verb: ui.delete }),
+    done: t.deleted(name),
+    onDone: () => navigate("/schedules", { flushSync: true }),
+  });
+  return (
+    <>
+      <IconButton icon={Trash2} label={ui.delete} busy={remove.busy} onClick={() => remove.run()} />
+      <LinkButton icon={Pencil} to={paths.editSchedule(name)}>
+        {ui.edit}
+      </LinkButton>
+      <DialogButton icon={Rewind} dialog={(close) => <BackfillDialog schedule={schedule} onClose={close} />}>
+        {t.backfill}
+      </DialogButton>
+      <PauseButton schedule={schedule} />
+      <DialogButton kind="primary" icon={Zap} dialog={(close) => <RunNowDialog schedule={schedule} onClose={close} />}>
+        {t.runNow}
+      </DialogButton>
+    </>
+  );
+}
+
+function Summary({ schedule }: Props): ReactNode {
+  const t = useWords(scheduleWords);
+  const form = useWords(scheduleFormWords);
+  const { startWorkflowRequest: request, nextRunTime, queuedSlots, failuresInARow } = schedule;
+  const expression =
+    schedule.every ??
+    expressionsOf(schedule)
+      .map(({ text }) => text)
+      .join(" | ");
+  const next = nextRunTime && (
+    <>
+      <Time at={nextRunTime} zone={schedule.zoneId} />{" "}
+      <span className="muted">
+        <Time relative at={nextRunTime} />
+      </span>
+    </>
+  );
+  return (
+    <Card>
+      <Facts
+        across
+        facts={[
+          [t.when, schedule.inWords],
+          [schedule.every ? form.every : form.expression, <code>{expression}</code>],
+          [form.zone, schedule.zoneId],
+          [form.workflow, <Link to={paths.workflow(request.name, request.version || undefined)}>{request.name}</Link>],
+          [t.next, next],
+          [t.queuedSlots, queuedSlots > 0 && queuedSlots],
+          [t.failuresInARow, failuresInARow > 0 && failuresInARow],
+        ]}
+      />
+    </Card>
+  );
+}
+
+function Body({ schedule }: Props): ReactNode {
+  const t = useWords(scheduleWords);
+  const { problem, paused, pausedReason, warnings } = schedule;
+  return (
+    <>
+      {problem && <Notice tone="red">{problem}</Notice>}
+      {[...(paused && pausedReason ? [t.reason(pausedReason)] : []), ...warnings].map((text) => (
+        <Notice key={text} tone="amber">
+          {text}
+        </Notice>
+      ))}
+      <Summary schedule={schedule} />
+      <Tabs
+        label={t.views}
+        tabs={[
+          { id: "runs", label: t.grid, content: <RunGrid schedule={schedule} /> },
+          { id: "history", label: t.history, content: <History schedule={schedule} /> },
+          { id: "backfills", label: t.backfills, content: <Backfills schedule={schedule} /> },
+          { id: "settings", label: t.settings, content: <Settings schedule={schedule} /> },
+        ]}
+      />
+    </>
+  );
+}
+
+export function Component(): ReactNode {
+  const { schedules } = useWords(shellWords);
+  const { name = "" } = useParams();
+  const query = useQuery({
+    queryKey: ["schedule", name],
+    queryFn: () => api().schedules.get(name),
+    refetchInterval: ({ state }) => state.data && REFRESH_MS,
+  });
+  const shown = query.data;
+  return (
+    <Page
+      title={name}
+      parent={{ to: "/schedules", label: schedules }}
+      badge={shown && <StateBadge schedule={shown} />}
+      subtitle={shown?.description}
+      actions={shown && <Actions schedule={shown} />}
+    >
+      <HeldNotice />
+      <Loaded query={query}>{(schedule) => <Body schedule={schedule} />}</Loaded>
+    </Page>
+  );
+}
