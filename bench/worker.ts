@@ -14,7 +14,7 @@ let onFree = (): void => {};
 async function work(first: TaskView): Promise<void> {
   for (let task: TaskView | null = first; task; done++) {
     const { workflowInstanceId, taskId, inputData }: TaskView = task;
-    const result = { workflowInstanceId, taskId, workerId: "bench", status: "COMPLETED", outputData: inputData };
+    const result: object = { workflowInstanceId, taskId, workerId: "bench", status: "COMPLETED", outputData: inputData };
     task = await server.json<TaskView | null>("POST", "/tasks/update-v2", result);
   }
   free++;
