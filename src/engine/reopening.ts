@@ -11,6 +11,7 @@ import { stop, wrongState } from "./actions.ts";
 import { downstreamOf } from "./downstream.ts";
 import { dropEarlyUpdates } from "./early-updates.ts";
 import { type Report, reportToParent } from "./ending.ts";
+import { listFailure } from "./flow.ts";
 import { type Deciding, need } from "./needs.ts";
 import { takeReport } from "./operators/sub-workflow.ts";
 import type { Plan } from "./plan.ts";
@@ -39,6 +40,8 @@ function* reopen(run: Run): Deciding {
   yield* setGoing(run);
   const head = run.edit();
   Object.assign(head, { revisits: true, lastRetriedTime: run.now, reopenings: head.reopenings + 1 });
+  head.failedRefs = head.failedNames = undefined;
+  for (const task of yield* run.tasks.all()) listFailure(run, task);
   for (const task of yield* unfinished(run)) {
     if (yield* isAhead(run, task)) run.change(task, { settled: undefined, detached: isOpen(task.status) || undefined });
     else if (run.definitionOf(task).permissive) head.doom ??= { ...endingBy(run, task), status: "FAILED" };
@@ -59,8 +62,6 @@ function* startOver(run: Run, plan: Plan = run.plan): Deciding {
     lastRetriedTime: undefined,
     revisits: undefined,
     firstDynamicFork: undefined,
-    failedRefs: undefined,
-    failedNames: undefined,
   } satisfies Partial<RunHead>);
 }
 
@@ -83,6 +84,17 @@ function awaitChildAgain(run: Run, task: Task, reopenings: number): void {
   run.change(task, { status: "IN_PROGRESS", reason: undefined, endTime: 0, updateTime: run.now, child });
 }
 
+function* resumeUnfinishedChildren(run: Run): Deciding {
+  for (const task of yield* unfinished(run)) {
+    if (!task.child || isOpen(task.status) || !(yield* isAhead(run, task))) continue;
+    awaitChildAgain(run, task, task.child.reopenings + 1);
+    run.step.send("runs", task.child.id, {
+      event: "resumeForParent",
+      data: { reopenings: task.child.reopenings, parent: { id: run.id, seq: task.seq } },
+    });
+  }
+}
+
 export function* retry(run: Run, { resumeChildren }: { resumeChildren: boolean }): Deciding {
   requireEnded(run, "retry");
   const tasks = yield* unfinished(run);
@@ -91,14 +103,7 @@ export function* retry(run: Run, { resumeChildren }: { resumeChildren: boolean }
   if (run.head.status === "COMPLETED" || (tasks.length === 0 && !wasCutShort)) {
     throw wrongState(run, "retry", "has no task to retry; restart or rerun it");
   }
-  for (const task of resumeChildren ? tasks : []) {
-    if (!task.child || !(yield* isAhead(run, task))) continue;
-    awaitChildAgain(run, task, task.child.reopenings + 1);
-    run.step.send("runs", task.child.id, {
-      event: "resumeForParent",
-      data: { reopenings: task.child.reopenings, parent: { id: run.id, seq: task.seq } },
-    });
-  }
+  if (resumeChildren) yield* resumeUnfinishedChildren(run);
   yield* reopen(run);
 }
 
@@ -154,21 +159,12 @@ export function* fix(run: Run, { workflowInput, taskInputs = {}, version }: FixR
   yield* reopen(run);
 }
 
-function* rerunFrom(run: Run, task: Task, { taskInput }: RerunRequest): Deciding {
-  run.removeTasks(downstreamOf(task, yield* run.tasks.all()));
-  run.edit().lastSeq = (yield* run.tasks.all()).at(-1)?.seq ?? task.seq;
-  for (let inner = task; inner.loop !== 0;) {
-    const loop = yield* run.tasks.require(inner.loop);
-    const pass = inner.passes.at(-1) ?? 1;
-    run.change(loop, { status: "CANCELED", iteration: { pass, strands: 0 } });
-    inner = loop;
-  }
+/** Makes a record as good as new, under its old id. */
+function reset(run: Run, task: Task, fields: Partial<Task>): void {
   const { now } = run;
   run.change(task, {
     status: "SCHEDULED",
     stage: { kind: "reset" },
-    input: taskInput ?? task.input,
-    overrides: taskInput ?? task.overrides,
     output: {},
     reason: undefined,
     retried: undefined,
@@ -183,7 +179,20 @@ function* rerunFrom(run: Run, task: Task, { taskInput }: RerunRequest): Deciding
     updateTime: now,
     startTime: 0,
     endTime: 0,
+    ...fields,
   });
+}
+
+function* rerunFrom(run: Run, task: Task, { taskInput }: RerunRequest): Deciding {
+  run.removeTasks(downstreamOf(task, yield* run.tasks.all()));
+  run.edit().lastSeq = (yield* run.tasks.all()).at(-1)?.seq ?? task.seq;
+  for (let inner = task; inner.loop !== 0;) {
+    const loop = yield* run.tasks.require(inner.loop);
+    const pass = inner.passes.at(-1) ?? 1;
+    run.change(loop, { status: "CANCELED", iteration: { pass, strands: 0 } });
+    inner = loop;
+  }
+  reset(run, task, { input: taskInput ?? task.input, overrides: taskInput ?? task.overrides });
   yield* reopen(run);
 }
 
@@ -204,7 +213,15 @@ export function* rerun(run: Run, request: RerunRequest): Deciding {
   yield* task ? rerunFrom(run, task, request) : startOver(run);
 }
 
-/** A child has ended, or was reopened. A reopened child reopens the parent that had ended with it. */
+/** A canceled task that nobody had taken needs no new record. One that was taken does, so that its late result is dropped. */
+function* reviveUntouched(run: Run): Deciding {
+  for (const task of yield* unfinished(run)) {
+    const isUntouched = task.status === "CANCELED" && task.pollCount === 0 && !run.operatorOf(task).steers;
+    if (isUntouched && (yield* isAhead(run, task))) reset(run, task, { retryCount: task.retryCount + 1 });
+  }
+}
+
+/** A child has ended, or was reopened. A reopened child reopens the parent that had ended with it, and its siblings. */
 export function* childReported(run: Run, { seq, report }: { seq: number; report: Report }): Deciding {
   const task = run.exists ? yield* run.tasks.get(seq) : undefined;
   if (task?.child?.id !== report.runId || report.reopenings < task.child.reopenings) return;
@@ -213,6 +230,8 @@ export function* childReported(run: Run, { seq, report }: { seq: number; report:
     if (isOpen(task.status)) run.change(task, { child: { ...task.child, reopenings: report.reopenings } });
     else if (!run.isLive && !task.retried && !run.definitionOf(task).optional && (yield* isAhead(run, task))) {
       awaitChildAgain(run, task, report.reopenings);
+      yield* resumeUnfinishedChildren(run);
+      yield* reviveUntouched(run);
       yield* reopen(run);
     }
   }

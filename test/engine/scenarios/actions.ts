@@ -199,4 +199,29 @@ export const actions: Scenario[] = [
       resetCallbacks
       queued: a`,
   },
+  {
+    name: "retry of a child takes up its siblings where they stood",
+    tasks: [
+      fork(
+        "f",
+        [child("sub", [simple("a")])],
+        [child("other", [simple("b"), simple("c")])],
+        [simple("waiting")],
+        [simple("taken")],
+      ),
+      join("j"),
+    ],
+    script: `
+      complete other/b
+      poll taken
+      fail sub/a
+      retry sub/
+      tasks: f COMPLETED, sub IN_PROGRESS, other IN_PROGRESS, waiting SCHEDULED, taken CANCELED, j IN_PROGRESS, taken SCHEDULED
+      tasks other/: b COMPLETED, c CANCELED, c SCHEDULED
+      complete sub/a
+      complete other/c
+      complete waiting
+      complete taken
+      has: {"status":"COMPLETED","failedReferenceTaskNames":[]}`,
+  },
 ];
