@@ -35,7 +35,11 @@ try {
   for (const name of positionals.length > 0 ? positionals : QUICK) {
     console.log(`\n${name}, on ${values.db}`);
     const stage = new Stage(database);
-    await BENCHMARKS[name]?.(stage).finally(() => stage.clear());
+    try {
+      await BENCHMARKS[name]?.(stage);
+    } finally {
+      await stage.clear();
+    }
   }
 } finally {
   await database?.stop();

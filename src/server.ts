@@ -121,7 +121,16 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
   });
   const retention = new Retention(runtime, settings.retentionDays, log);
   const app = await createApp({
-    ...{ store, runtime, catalog, reader, dispatcher, presence, timers, schedules, version, log },
+    store,
+    runtime,
+    catalog,
+    reader,
+    dispatcher,
+    presence,
+    timers,
+    schedules,
+    version,
+    log,
     hasScheduler: settings.scheduler,
     allowedHosts: settings.allowedHost,
   });

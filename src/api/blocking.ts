@@ -113,7 +113,15 @@ function aboutTask({ tasks, createdBy }: RunView, id: string | undefined): objec
   if (!task) return undefined;
   const { taskId, taskType, taskDefName, referenceTaskName, retryCount, retriedTaskId, workflowType, status } = task;
   return {
-    ...{ taskId, taskType, taskDefName, referenceTaskName, retryCount, retriedTaskId, workflowType, status, createdBy },
+    taskId,
+    taskType,
+    taskDefName,
+    referenceTaskName,
+    retryCount,
+    retriedTaskId,
+    workflowType,
+    status,
+    createdBy,
     workflowId: task.workflowInstanceId,
     correlationId: task.correlationId,
     input: task.inputData,

@@ -29,7 +29,7 @@ interface Edits {
   owner: Owner;
   edits: readonly Edit[];
   /** Changes other subjects in the same step, and returns how. */
-  alongside?(step: Step): Deciding<Difference[]>;
+  alongside?(this: void, step: Step): Deciding<Difference[]>;
 }
 
 class CatalogSubject extends Subject {

@@ -93,7 +93,7 @@ export interface DefinitionRow extends DefinitionKey, Owner {
 }
 
 /** Rows to put and to remove. The last word on each key counts. */
-export class RowChanges<Row> {
+class RowChanges<Row> {
   readonly #keyOf: (row: Row) => string;
   readonly put = new Map<string, Row>();
   readonly removed = new Map<string, Row>();

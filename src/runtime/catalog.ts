@@ -127,7 +127,7 @@ export class Catalog implements Definitions {
   /** What is wrong with a script's syntax. The text is shown as it arrived, since a shell has often eaten part of it. */
   async scriptProblem({ language, source }: Omit<Script, "input">): Promise<string | undefined> {
     const error = await this.#sandbox.checkSyntax(language, source);
-    return error && `${error}. Check your shell's quoting, for the text received was: ${cut(source, SOURCE_SHOWN)}`;
+    return error && `${error}. The text that arrived, after any shell's quoting, was: ${cut(source, SOURCE_SHOWN)}`;
   }
 
   async #review(definition: WorkflowDef, isInlineChild = false): Promise<Problem[]> {

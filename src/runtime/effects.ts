@@ -4,6 +4,7 @@ import { RUN } from "../engine/decide.ts";
 import type { EffectResult, HandOut } from "../engine/hand-outs.ts";
 import { isPassing, messageOf } from "../model/errors.ts";
 import { LIMITS } from "../model/limits.ts";
+import { parseQueueId } from "../model/queue.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 import { Duty } from "./duty.ts";
 import type { Runtime } from "./runtime.ts";
@@ -36,7 +37,9 @@ export class EffectRunner {
   constructor(effect: Effect, parts: EffectParts) {
     this.#effect = effect;
     this.#parts = parts;
-    this.#duty = new Duty(`Taking effects from ${effect.queue}`, AFTER_FAILURE_MS, parts.log, () => this.#take());
+    this.#duty = new Duty(`Taking ${parseQueueId(effect.queue).type} effects`, AFTER_FAILURE_MS, parts.log, () =>
+      this.#take(),
+    );
   }
 
   async #take(): Promise<void> {

@@ -68,7 +68,7 @@ describe.each(dialects())("runs on %s", (dialect) => {
     const start = (shop: string) => api.ok("POST /workflow/perShop", { shop });
     const [first, second, other] = [await start("a"), await start("a"), await start("b")];
     const tasks = [await api.take("serve"), await api.take("serve")];
-    expect(tasks.map((one) => one.workflowInstanceId).sort()).toEqual([first, other]);
+    expect(new Set(tasks.map((one) => one.workflowInstanceId))).toEqual(new Set([first, other]));
     expect(await api.run(second)).toMatchObject({ rateLimited: true, tasks: [] });
     await api.ok(`DELETE /workflow/${first}`);
     expect((await api.take("serve")).workflowInstanceId).toBe(second);
@@ -76,11 +76,11 @@ describe.each(dialects())("runs on %s", (dialect) => {
 
   it("starts a failure workflow on a failure, and not on a terminate", async () => {
     await define("cleanUp", [noop("a")]);
-    const more = { failureWorkflow: "${workflow.input.then}", input: { then: "cleanUp" } };
+    const more = { failureWorkflow: "${workflow.input.onFailure}", input: { onFailure: "cleanUp" } };
     const failed = await api.start([simple("doomed")], more);
     await api.work("doomed", "FAILED");
     const cleanUp = await api.run((await api.ended(failed)).output["conductor.failure_workflow"]);
-    expect(cleanUp.input).toMatchObject({ then: "cleanUp", workflowId: failed, failureStatus: "FAILED" });
+    expect(cleanUp.input).toMatchObject({ onFailure: "cleanUp", workflowId: failed, failureStatus: "FAILED" });
     await api.ok(`DELETE /workflow/${await api.start([wait("w")], more)}`);
     expect((await api.ok("GET /workflow/search?query=workflowType=cleanUp")).totalHits).toBe(1);
   });

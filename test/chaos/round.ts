@@ -61,7 +61,9 @@ export async function playRound({
     cluster.nodes.map(({ url }) => url),
     new Dice(-seed),
   );
-  onTestFinished(async () => void (await Promise.all([load.stop(), cluster.stop()])));
+  onTestFinished(async () => {
+    await Promise.all([load.stop(), cluster.stop()]);
+  });
   await load.begin((await startStub(() => ({}))).url, dueTogether);
   const from = Date.now() + 1;
 

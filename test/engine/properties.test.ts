@@ -124,7 +124,7 @@ async function live(seed: number, reloads: () => boolean): Promise<{ runs: RunVi
   return {
     runs,
     story: stringifyJson(
-      runs.map(({ workflowDefinition: _, ...run }) => run),
+      runs.map((run) => ({ ...run, workflowDefinition: undefined })),
       1,
     ).replaceAll(/-[\da-f]{4}-[\da-f]{6}(?=[\da-f]{6})/g, "-"),
   };

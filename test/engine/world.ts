@@ -25,7 +25,7 @@ import { Store } from "../../src/store/store.ts";
 import { newFolder } from "../support/folders.ts";
 
 const KINDS: Record<string, SubjectKind> = { runs: RUN, gates: GATE };
-export const START = Date.UTC(2030, 0, 1);
+const START = Date.UTC(2030, 0, 1);
 
 export interface Ground {
   store: Store;

@@ -35,7 +35,9 @@ function step(
 describe.each(dialects())("the store on %s", (dialect) => {
   const newDatabase = useDatabases(dialect);
   let store: Store;
-  beforeAll(async () => void (store = await Store.open(await newDatabase())));
+  beforeAll(async () => {
+    store = await Store.open(await newDatabase());
+  });
   afterAll(() => store.database.close());
   const commit = async (...steps: Changes[]) => {
     const written = await store.commit(steps);

@@ -26,7 +26,9 @@ export class TestServer extends Api {
 export function useServer(options: ServerOptions = {}, dialect: Dialect = "SQLite"): TestServer {
   const newDatabase = useDatabases(dialect);
   const server = new TestServer();
-  beforeAll(async () => void (await server.open({ db: await newDatabase(), ...options })));
+  beforeAll(async () => {
+    await server.open({ db: await newDatabase(), ...options });
+  });
   afterAll(() => server.close());
   return server;
 }
@@ -47,6 +49,8 @@ export async function spawnServer(
   env: Record<string, string> = {},
 ): Promise<Api & { process: ServerProcess }> {
   const child = new ServerProcess(args, env);
-  onTestFinished(async () => void (await child.kill()));
+  onTestFinished(async () => {
+    await child.kill();
+  });
   return Object.assign(new Api(), { url: await child.ready, process: child });
 }
