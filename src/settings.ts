@@ -50,7 +50,7 @@ export const settingsSchema = z.strictObject({
   requireZone: flag.default(false).describe("refuse a schedule that names no zone"),
   schedulerDelayMs: integer(0).default(0).describe("how long after its start this node fires no schedule"),
   jitterMs: integer(0).default(0).describe("the jitter of a schedule that sets none"),
-  slotRecordsKept: integer(1).optional().describe("how many records of history a schedule keeps (default: all)"),
+  slotRecordsKept: integer(1).optional().describe("how many records of history a schedule keeps at most"),
   slotRecordsThreshold: integer(1).optional().describe("how many it may reach before it is cut back to that"),
 });
 

@@ -89,11 +89,12 @@ test("catch-up, the latest slot and a backfill all leave out the days off", asyn
   expect((await server.client.schedules.backfills.start("job", range)).total).toBe(3);
 });
 
-test("a schedule for weekdays is warned that it misses make-up working days", async () => {
+test("a schedule for weekdays is warned that it misses make-up working days, and a weekly one is not", async () => {
   const server = await newServer();
   await server.client.calendars.save("cn", HOLIDAYS);
   const { warnings } = await server.save({ cronExpression: "0 9 * * MON-FRI", excludeCalendars: ["cn"] });
   expect(warnings).toEqual([expect.stringContaining("no slot on the make-up working days of 'cn'")]);
+  expect((await server.save({ cronExpression: "0 9 * * MON" })).warnings).toEqual([]);
 });
 
 test("a schedule needs its calendars to exist, and keeps them from being deleted", async () => {

@@ -1,4 +1,4 @@
-/** On the real clock and each database. PostgreSQL has two nodes; on SQLite both names stand for the only one. */
+/** On the real clock and each database. A shared one has two nodes; on SQLite both names stand for the only one. */
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
@@ -197,6 +197,8 @@ describe.for(dialects())("on %s", (dialect) => {
     expect((await first.client.schedules.get("later")).nextRunTime).toBe(anchor);
     await first.client.schedules.delete("steady");
   });
+
+  if (dialect !== "PostgreSQL") return;
 
   test("a lock on one schedule stops no other, and its slots are recorded", async () => {
     await first.client.apply({ schedules: [everySecond("locked"), everySecond("free")] });

@@ -120,7 +120,7 @@ export function useTimelines(): (options?: ServerOptions) => Promise<Timeline> {
       await server.close();
       vi.useRealTimers();
     });
-    await server.open({ db: await newDatabase(), ...options });
+    await server.open({ db: await newDatabase(), retentionDays: 0, ...options });
     const workflows = [
       { name: "quick", tasks: [noop("nothing")] },
       { name: "slow", tasks: [wait("told")] },

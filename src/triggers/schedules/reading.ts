@@ -1,9 +1,8 @@
 /** From what a client sent to the schedule that is stored. */
-import { distance } from "fastest-levenshtein";
 import { formatDate } from "../../calendar/date-format.ts";
 import { checkZone } from "../../calendar/zone.ts";
 import { invalid, within } from "../../model/errors.ts";
-import { chosenTime, parse } from "../../model/fields.ts";
+import { chosenTime, parse, refuseNearMisses } from "../../model/fields.ts";
 import type { JsonObject } from "../../model/json.ts";
 import { payloadProblem } from "../../model/payload.ts";
 import { type Schedule, ownScheduleFields, scheduleSchema, scheduleViewSchema } from "../../model/schedule.ts";
@@ -11,19 +10,6 @@ import type { SchedulerOptions } from "./subject.ts";
 import { timingOf } from "./timing.ts";
 
 const OWN_FIELDS = Object.keys(ownScheduleFields) as (keyof typeof ownScheduleFields)[];
-
-/** Unknown fields are ignored here as in Conductor, so a slip in one of ours would otherwise pass unnoticed. */
-function refuseNearMisses(body: JsonObject): void {
-  for (const key of Object.keys(body)) {
-    if (key.length > 50 || Object.hasOwn(scheduleViewSchema.shape, key)) continue;
-    const plain = key.toLowerCase().replaceAll(/[-_]/g, "");
-    const meant = OWN_FIELDS.find((field) => {
-      const own = field.toLowerCase();
-      return distance(plain, own) <= (own.length > 8 ? 2 : 1) || (plain.length >= 6 && own.startsWith(plain));
-    });
-    if (meant) throw invalid([{ path: key, message: `is not a field; did you mean '${meant}'?` }]);
-  }
-}
 
 /** Conductor's clients drop our fields on a round trip, so one that is absent keeps its stored value. */
 function withKeptFields(body: JsonObject, stored: Schedule): JsonObject {
@@ -76,7 +62,7 @@ export function readSchedule(
   options: SchedulerOptions,
   now: number,
 ): Schedule {
-  refuseNearMisses(body);
+  refuseNearMisses(body, OWN_FIELDS, scheduleViewSchema.shape);
   const schedule = withZones(parse(scheduleSchema, stored ? withKeptFields(body, stored) : body), options);
   checkWindow(schedule);
   checkInputs(schedule, now);

@@ -1,7 +1,9 @@
 /** A schedule as clients see it, and the preview of one that is not saved. */
+import { DAY, dateOf } from "../../calendar/wall-time.ts";
 import { instantOf, localDate, zoneOf } from "../../calendar/zone.ts";
 import { type Deciding, need } from "../../engine/needs.ts";
 import type { Step } from "../../engine/step.ts";
+import { WEEKDAYS } from "../../model/calendar.ts";
 import { isRefusal } from "../../model/errors.ts";
 import type { Preview, PreviewRequest, ScheduleView } from "../../model/schedule.ts";
 import type { Language } from "../../model/timing.ts";
@@ -11,6 +13,7 @@ import { type Timing, type When, allowedDays, calendarsOf, timelessTimingOf, tim
 
 const OVERDUE_MS = 30_000;
 const MAKE_UP_DAYS_CHECKED = 20;
+const WORKING_WEEK = 5;
 
 function inWords({ entries }: Timing, language: Language): string {
   const words = entries.map(
@@ -25,12 +28,15 @@ function* makeUpDayWarnings(namespace: string, when: When, now: number, step?: S
   for (const { name, workingDays } of yield* calendarsOf(namespace, when, "excludeCalendars", step)) {
     const timing = timelessTimingOf(when, now);
     const { zoneId } = timing.entryAt(now).timetable;
-    const firesOn = (date: string): boolean => {
-      const slot = timing.next(instantOf(Date.parse(date), zoneOf(zoneId)) - 1);
-      return slot !== undefined && localDate(slot, zoneId) === date;
+    const firesOn = (midnight: number): boolean => {
+      const slot = timing.next(instantOf(midnight, zoneOf(zoneId)) - 1);
+      return slot !== undefined && localDate(slot, zoneId) === dateOf(midnight);
     };
-    const dates = workingDays.slice(-MAKE_UP_DAYS_CHECKED);
-    if (dates.length === 0 || dates.some(firesOn)) continue;
+    const days = workingDays.slice(-MAKE_UP_DAYS_CHECKED).map((date) => Date.parse(date));
+    const last = days.at(-1);
+    if (last === undefined || days.some(firesOn)) continue;
+    // A weekly or monthly job never meant to run on every working day.
+    if (WEEKDAYS.filter((_, back) => firesOn(last - back * DAY)).length < WORKING_WEEK) continue;
     warnings.push(
       `It has no slot on the make-up working days of '${name}'. To run on them, fire every day and let the calendar leave out the weekends.`,
     );
