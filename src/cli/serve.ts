@@ -1,10 +1,10 @@
 import { Command, Option } from "commander";
 import { type JsonObject, isJsonObject } from "../model/json.ts";
 import { flagOf, readSettings, settingsSchema } from "../settings.ts";
-import { readDocuments } from "./files/documents.ts";
 import { fileError } from "./files/text-file.ts";
 
 async function readConfig(file: string): Promise<JsonObject> {
+  const { readDocuments } = await import("./files/documents.ts");
   const [first, second] = await readDocuments(file);
   if (second) throw fileError({ path: second.placeOf([]), message: "begins a second document; settings are one" });
   const settings = first?.value ?? {};

@@ -72,6 +72,8 @@ describe("YAML", () => {
   const laughs = Array.from({ length: 12 }, (_, n) => `k${n + 1}: &k${n + 1} [${`*k${n},`.repeat(9)}]`).join("\n");
   test.each([
     ["a: 1\nzip: 01234", "a.yaml:2: 01234 could be a number or text"],
+    ["a: 1\nname：日报\nb: 2", 'a.yaml:2: This line is not "key: value"'],
+    ["kind:\u00a0Schedule\nname: a", 'a.yaml:1: This line is not "key: value"'],
     ["phone: +8613800138000", "a.yaml:1: +8613800138000 could be"],
     ["a: .inf", "a.yaml:1: .inf could be"],
     ["a: 1\nb: 2\na: 3", "a.yaml:3: The key 'a' is given twice"],

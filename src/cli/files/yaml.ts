@@ -1,5 +1,5 @@
 /** YAML to and from JSON values, with every digit of every number kept. */
-import { Document, Scalar, type ScalarTag, isScalar, parseAllDocuments, visit } from "yaml";
+import { Document, Scalar, type ScalarTag, type YAMLError, isScalar, parseAllDocuments, visit } from "yaml";
 import { messageOf } from "../../model/errors.ts";
 import { ExactNumber, type Json, parseJson } from "../../model/json.ts";
 import { LIMITS } from "../../model/limits.ts";
@@ -8,6 +8,8 @@ import { UNPRINTABLE, escaped } from "../terminal/escapes.ts";
 
 const MAX_ALIASES = 10_000;
 const STAR_ADVICE = "A value that starts with * must be in quotes, unless it names an &anchor above it";
+const KEY_ADVICE =
+  'This line is not "key: value". It needs a plain colon and a plain space, not full-width or no-break ones';
 const JSON_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 
 export type Refuse = (offset: number, message: string) => never;
@@ -29,10 +31,16 @@ function exactNumber({ source = "", range }: Scalar, refuse: Refuse): Json {
   return refuse(range?.[0] ?? 0, `${source} could be a number or text; put it in quotes, or write it as plain decimal`);
 }
 
+/** The library says what it could not parse; this says what the author has usually done. */
+function adviceFor({ code, message }: YAMLError): string {
+  if (code === "MULTILINE_IMPLICIT_KEY") return KEY_ADVICE;
+  // A cron expression without quotes reads as an alias.
+  return /alias/i.test(message) ? STAR_ADVICE : message;
+}
+
 export function valueOf(document: Document.Parsed, refuse: Refuse): Json {
   const [problem] = [...document.errors, ...document.warnings];
-  // The usual cause of a broken alias is a cron expression without quotes.
-  if (problem) refuse(problem.pos[0], /alias/i.test(problem.message) ? STAR_ADVICE : problem.message);
+  if (problem) refuse(problem.pos[0], adviceFor(problem));
   const anchors = new Set<string | undefined>();
   visit(document, {
     Alias(_, { source, range }) {
