@@ -3,6 +3,7 @@ import { parseArgs } from "node:util";
 import { MariaDb } from "../test/support/mariadb.ts";
 import { Postgres } from "../test/support/postgres.ts";
 import { delayed, schedules } from "./clocks.ts";
+import { runPage } from "./console.ts";
 import { fork, history, limit, loop } from "./growth.ts";
 import { runaways } from "./runaways.ts";
 import { Stage } from "./stage.ts";
@@ -17,8 +18,9 @@ const BENCHMARKS: Record<string, (stage: Stage) => Promise<void>> = {
   schedules,
   delayed,
   history,
+  console: runPage,
 };
-/** The others store a million of something, and take minutes. */
+/** The others need Chromium, or store a million of something and take minutes. */
 const QUICK = ["w3", "loop", "fork", "limit", "runaways", "schedules"];
 const DATABASES = { sqlite: undefined, postgres: Postgres, mariadb: MariaDb };
 

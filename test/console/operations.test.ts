@@ -23,7 +23,7 @@ describe.skipIf(lacksBrowser)("the pages that show what is happening", { timeout
     for (const tasks of [failing, [noop("a")], [noop("a")], [noop("a")]])
       await server.ended(await server.start(tasks, { name: "orders" }));
     await server.start([simple("resize")], { name: "images" });
-    await server.client.tasks.poll("other", { workerId: "worker-1", timeoutMs: 0 });
+
     await server.client.schedules.save({
       name: "far-off",
       cronExpression: "at(2099-01-01T00:00:00)",
@@ -35,6 +35,7 @@ describe.skipIf(lacksBrowser)("the pages that show what is happening", { timeout
     expect((await page.locator(".tile strong").allTextContents()).slice(0, 3)).toEqual(["1", "1", "75%"]);
     await page.getByRole("link", { name: "Failed 1, Terminated 0, Completed 3" }).waitFor();
     await page.getByRole("region", { name: t.comingUp }).getByText("far-off").waitFor();
+    await server.client.tasks.poll("other", { workerId: "worker-1", timeoutMs: 0 });
     await page.getByRole("region", { name: t.online }).getByText("worker-1").waitFor();
     await page.getByText(t.nodes(1)).waitFor();
     await expectAccessible(page);
@@ -127,6 +128,7 @@ describe.skipIf(lacksBrowser)("the pages that show what is happening", { timeout
     await submit(page, t.requeue);
     await page.getByText(t.requeued(1)).waitFor();
     expect((await server.run(id)).tasks[0].status).toBe("SCHEDULED");
+    await server.take("mail");
     await page.getByRole("tab", { name: t.workers }).click();
     await row(page, "tester").getByText("mail").waitFor();
   });

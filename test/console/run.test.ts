@@ -13,7 +13,7 @@ const [t, ui] = [runWords.en, uiWords.en];
 const LONG = "18446744073709551617";
 const MARKUP = "<img src=x onerror=alert(1)>";
 
-describe.skipIf(lacksBrowser)("a run's page", () => {
+describe.skipIf(lacksBrowser)("a run's page", { timeout: 120_000 }, () => {
   const server = useServer();
   const visit = useBrowser();
   async function open(id: string, query = "", options = {}) {
@@ -80,7 +80,8 @@ describe.skipIf(lacksBrowser)("a run's page", () => {
   it("asks before it terminates, and then retries, reruns, restarts and deletes", async () => {
     const id = await server.start([simple("first"), simple("second", { size: 1 })]);
     await server.work("first");
-    const { page, node, situation, hasStatus } = await open(id);
+    // A look at the run may be under way as it is deleted.
+    const { page, node, situation, hasStatus } = await open(id, "", { failingCalls: /outline/ });
 
     await button(page, t.terminate).click();
     await submit(page, ui.cancel);

@@ -200,7 +200,8 @@ describe.skipIf(lacksBrowser)("the triggers' pages", { timeout: 120_000 }, () =>
   });
 
   it("pauses one schedule, several and all, and deletes one after asking", async () => {
-    const { client, page } = await open("/schedules", daily);
+    // A look at the schedule may be under way as it is deleted.
+    const { client, page } = await open("/schedules", daily, { failingCalls: /schedules\/daily$/ });
     await button(page, `${run.pause} daily`).click();
     await row(page, "daily").getByText(t.states.paused).waitFor();
     await field(page, ui.selectAll).check();

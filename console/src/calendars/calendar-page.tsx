@@ -59,7 +59,8 @@ export function Component(): ReactNode {
     call: () => api().calendars.delete(name),
     confirm: () => ({ title: t.deleteTitle(name), body: t.deleteBody, verb: ui.delete }),
     done: t.deleted(name),
-    onDone: () => navigate("/calendars", { flushSync: true }),
+    onDone: () => navigate("/calendars"),
+    leaves: true,
   });
 
   const actions = query.data && (

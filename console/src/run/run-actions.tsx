@@ -81,7 +81,8 @@ function EndedActions(shown: ShownRun): ReactNode {
     call: () => api().runs.remove(id),
     confirm: () => ({ title: t.deleteTitle(1), body: t.deleteBody, verb: ui.delete }),
     done: t.deleted,
-    onDone: () => navigate("/runs", { flushSync: true }),
+    onDone: () => navigate("/runs"),
+    leaves: true,
   });
   return (
     <>

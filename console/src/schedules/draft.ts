@@ -1,6 +1,8 @@
 /** A schedule while it is being edited, and what is sent for it. */
 import type { PreviewInput, Schedule, ScheduleInput, ScheduleView, StartInput } from "../sdk.ts";
 
+const FIRST_RATE = "15m";
+
 export interface Expression {
   text: string;
   zoneId: string;
@@ -58,7 +60,7 @@ export function newDraft(startWorkflowRequest: StartInput, zoneId: string): Draf
     startWorkflowRequest,
     isRate: false,
     expressions: [{ text: "0 9 * * *", zoneId }],
-    every: "15m",
+    every: FIRST_RATE,
     offset: "",
     dateInputs: [],
   };
@@ -78,7 +80,7 @@ export function draftOf(schedule: ScheduleView): Draft {
     ...schedule,
     isRate: every !== undefined,
     expressions: expressionsOf(schedule),
-    every: every ?? "",
+    every: every ?? FIRST_RATE,
     offset,
     dateInputs: Object.entries(dateInputs).map(([key, input]) => ({
       key,

@@ -40,7 +40,8 @@ function Actions({ schedule }: Props): ReactNode {
     call: () => api().schedules.delete(name),
     confirm: () => ({ title: t.deleteTitle(name), body: t.deleteBody, verb: ui.delete }),
     done: t.deleted(name),
-    onDone: () => navigate("/schedules", { flushSync: true }),
+    onDone: () => navigate("/schedules"),
+    leaves: true,
   });
   return (
     <>

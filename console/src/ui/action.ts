@@ -10,6 +10,8 @@ interface Options<Input, Result> {
   done?: string | ((result: Result, input: Input) => string);
   /** Runs before the page's data is read again, so it can leave a page whose subject is gone. */
   onDone?: (result: Result, input: Input) => unknown;
+  /** It deletes the page's subject, so nothing is read again here: the page that `onDone` goes to reads its own. */
+  leaves?: boolean;
   /** The caller shows `error` itself, as a form does, so there is no toast. */
   showsError?: boolean;
 }
@@ -33,7 +35,8 @@ export function useAction<Input = void, Result = unknown>(options: Options<Input
     onError({ message }) {
       if (!options.showsError) toastFailure(message);
     },
-    onSettled: () => void queries.invalidateQueries(),
+    onSettled: (_, failure) =>
+      void queries.invalidateQueries({ refetchType: options.leaves && !failure ? "none" : "active" }),
   });
 
   async function run(input: Input): Promise<void> {
