@@ -1,14 +1,16 @@
 /** Calls that answer once a run has ended, or can go no further without someone's help. */
 import { z } from "zod";
+import { RUN } from "../engine/decide.ts";
 import type { Deciding } from "../engine/needs.ts";
 import type { Run } from "../engine/run.ts";
 import { type Task, nameOf } from "../engine/task.ts";
 import { DownbeatError } from "../model/errors.ts";
-import { integer, parse, payload } from "../model/fields.ts";
+import { emptyPayload, integer, label, lenient, parse, payload } from "../model/fields.ts";
 import type { JsonObject } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
-import { startRequestSchema, testRequestSchema } from "../model/requests.ts";
+import { resultStatusSchema, startRequestSchema, testRequestSchema } from "../model/requests.ts";
 import { type RunView, isOpen, runViewSchema } from "../model/run.ts";
+import { runIdOf } from "./addresses.ts";
 import { type Route, many } from "./route.ts";
 import { readRun, startRun } from "./runs.ts";
 import type { Services } from "./services.ts";
@@ -22,6 +24,25 @@ const strategySchema = z
 const replySchema = z
   .looseObject({ responseType: strategySchema, targetWorkflowId: z.string(), signalTimeout: z.boolean() })
   .meta({ id: "SignalResponse" });
+
+const waitFields = {
+  requestId: z.string().optional(),
+  waitUntilTaskRef: many(z.string().trim()),
+  waitForSeconds: integer(0, LIMITS.blockingSeconds).default(DEFAULT_WAIT_SECONDS),
+};
+
+const stateSchema = lenient({
+  variables: emptyPayload,
+  taskReferenceName: label.optional(),
+  taskResult: lenient({
+    status: resultStatusSchema,
+    outputData: emptyPayload,
+    reasonForIncompletion: z.string().optional(),
+  }).optional(),
+}).refine(({ taskReferenceName, taskResult }) => !taskReferenceName === !taskResult, {
+  path: ["taskReferenceName"],
+  message: "and taskResult must be given together",
+});
 
 /** Where a run stands. Without a task, it has ended. */
 interface Halt {
@@ -162,12 +183,7 @@ export function blockingRoutes(route: Route, services: Services): void {
     "POST /workflow/execute/:name/:version",
     {
       summary: "Start a run, and wait until it ends or waits for a signal",
-      query: {
-        requestId: z.string().optional(),
-        waitUntilTaskRef: many(z.string().trim()),
-        waitForSeconds: integer(0, LIMITS.blockingSeconds).default(DEFAULT_WAIT_SECONDS),
-        returnStrategy: strategySchema,
-      },
+      query: { ...waitFields, returnStrategy: strategySchema },
       body: payload,
       shownBody: startRequestSchema,
       reply: replySchema,
@@ -198,6 +214,26 @@ export function blockingRoutes(route: Route, services: Services): void {
       }
       const halt = await haltOf(services, namespace, params.id, atWaitOrAfter([]), query.timeoutMillis);
       return answer(namespace, params.id, halt, query.returnStrategy);
+    },
+  );
+
+  route(
+    "POST /workflow/:id/state",
+    {
+      summary: "Set a run's variables and update one of its tasks, and wait until it ends or waits for a signal",
+      query: waitFields,
+      body: stateSchema,
+      reply: replySchema,
+    },
+    async ({ namespace, params, query, body: { variables, taskReferenceName: ref, taskResult } }) => {
+      const update =
+        ref && taskResult
+          ? { ref, status: taskResult.status, output: taskResult.outputData, reason: taskResult.reasonForIncompletion }
+          : undefined;
+      await services.runtime.send(RUN, runIdOf(params.id), "updateState", { variables, update });
+      const timeoutMs = (query.waitForSeconds || DEFAULT_WAIT_SECONDS) * 1000;
+      const halt = await haltOf(services, namespace, params.id, atWaitOrAfter(query.waitUntilTaskRef), timeoutMs);
+      return answer(namespace, params.id, halt, "TARGET_WORKFLOW", query.requestId);
     },
   );
 

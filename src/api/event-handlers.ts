@@ -1,10 +1,13 @@
 import { z } from "zod";
+import type { Edit } from "../engine/catalog.ts";
 import { subjectId } from "../engine/subject.ts";
+import type { Problem } from "../model/errors.ts";
 import { type EventHandler, eventHandlerSchema } from "../model/event-handler.ts";
-import { flag } from "../model/fields.ts";
+import { flag, parse } from "../model/fields.ts";
+import type { Json } from "../model/json.ts";
 import type { InboxHead } from "../triggers/inbox.ts";
 import { checkEventHandler, edit } from "./definitions.ts";
-import { type Route, sendWarnings } from "./route.ts";
+import { type Route, found, sendWarnings } from "./route.ts";
 import type { Services } from "./services.ts";
 
 export function eventHandlerRoutes(route: Route, services: Services): void {
@@ -24,9 +27,18 @@ export function eventHandlerRoutes(route: Route, services: Services): void {
     ["POST /event", "Create an event handler", "absent"],
     ["PUT /event", "Replace an event handler", "present"],
   ] as const) {
-    route(path, { summary, body: eventHandlerSchema }, async ({ owner, body, reply }) => {
-      const warnings = await checkEventHandler(services, body);
-      await edit(services, owner, { kind: "eventHandler", name: body.name, body, require });
+    route(path, { summary, body: z.custom<Json>(), shownBody: eventHandlerSchema }, async ({ owner, body, reply }) => {
+      // Conductor's JavaScript SDK sends a list, even of one handler.
+      const handlers = Array.isArray(body)
+        ? parse(z.array(eventHandlerSchema), body)
+        : [parse(eventHandlerSchema, body)];
+      const warnings: Problem[] = [];
+      for (const handler of handlers) warnings.push(...(await checkEventHandler(services, handler)));
+      await edit(
+        services,
+        owner,
+        ...handlers.map((one): Edit => ({ kind: "eventHandler", name: one.name, body: one, require })),
+      );
       sendWarnings(reply, warnings);
     });
   }
@@ -44,6 +56,12 @@ export function eventHandlerRoutes(route: Route, services: Services): void {
     },
     ({ namespace, params, query }) =>
       list(namespace, ({ event, active }) => event === params.name && (active || !query.activeOnly)),
+  );
+  route(
+    "GET /event/handler/:name",
+    { summary: "Read the handler of this name", reply: eventHandlerSchema },
+    async ({ namespace, params }) =>
+      found((await list(namespace, ({ name }) => name === params.name))[0], "Event handler", params.name),
   );
   route("DELETE /event/:name", { summary: "Delete the handler of this name" }, ({ owner, params: { name } }) =>
     edit(services, owner, { kind: "eventHandler", name, require: "present" }),

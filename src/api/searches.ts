@@ -1,7 +1,7 @@
 /** Finding runs and tasks. The store finds their keys, and they are then read like any other. */
 import { z } from "zod";
 import { readTask, summarizeRun, summarizeTask, viewRun } from "../engine/views.ts";
-import { flag, integer, label, time } from "../model/fields.ts";
+import { flag, integer, label, lenient, time } from "../model/fields.ts";
 import type { TaskAddress } from "../model/ids.ts";
 import { LIMITS } from "../model/limits.ts";
 import { type Page, pageSchema } from "../model/page.ts";
@@ -44,6 +44,10 @@ export function readFoundTasks(
       return task && (yield* readTask(run, task));
     }),
   );
+}
+
+function byCorrelationId(ids: readonly string[], runs: readonly RunView[]): Record<string, RunView[]> {
+  return Object.fromEntries(ids.map((id) => [id, runs.filter(({ correlationId }) => correlationId === id)]));
 }
 
 export function searchRoutes(route: Route, services: Services): void {
@@ -112,18 +116,21 @@ export function searchRoutes(route: Route, services: Services): void {
   const correlatedFields = { includeClosed: flag.default(false), includeTasks: flag.default(false) };
   async function correlated(
     namespace: string,
-    name: string,
+    names: string[],
     ids: string[],
     query: z.output<z.ZodObject<typeof correlatedFields>>,
   ): Promise<RunView[]> {
-    const filters = equalTo({ workflowType: name, status: query.includeClosed ? undefined : "RUNNING" });
+    const filters = allOf(
+      compare("workflowType", "IN", ...names),
+      equalTo({ status: query.includeClosed ? undefined : "RUNNING" }),
+    );
     const page = await allRuns(namespace, allOf(filters, compare("correlationId", "IN", ...ids)));
     return (await readRuns(namespace, page, query.includeTasks)).results;
   }
   route(
     "GET /workflow/:name/correlated/:correlationId",
     { summary: "List a workflow's runs with a correlation id", query: correlatedFields, reply: z.array(runViewSchema) },
-    ({ namespace, params, query }) => correlated(namespace, params.name, [params.correlationId], query),
+    ({ namespace, params, query }) => correlated(namespace, [params.name], [params.correlationId], query),
   );
   route(
     "POST /workflow/:name/correlated",
@@ -133,9 +140,18 @@ export function searchRoutes(route: Route, services: Services): void {
       body: bulkOf(label),
       reply: z.record(z.string(), z.array(runViewSchema)),
     },
-    async ({ namespace, params, query, body }) => {
-      const runs = await correlated(namespace, params.name, body, query);
-      return Object.fromEntries(body.map((id) => [id, runs.filter(({ correlationId }) => correlationId === id)]));
+    async ({ namespace, params, query, body }) =>
+      byCorrelationId(body, await correlated(namespace, [params.name], body, query)),
+  );
+  route(
+    "POST /workflow/correlated/batch",
+    {
+      summary: "List the runs of several workflows by correlation id",
+      query: correlatedFields,
+      body: lenient({ workflowNames: bulkOf(label), correlationIds: bulkOf(label) }),
+      reply: z.record(z.string(), z.array(runViewSchema)),
     },
+    async ({ namespace, query, body: { workflowNames, correlationIds } }) =>
+      byCorrelationId(correlationIds, await correlated(namespace, workflowNames, correlationIds, query)),
   );
 }

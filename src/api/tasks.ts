@@ -115,6 +115,11 @@ export function taskRoutes(route: Route, services: Services): void {
   route("GET /tasks/:id", { summary: "Read a task", reply: taskViewSchema }, ({ namespace, params }) =>
     read(namespace, params.id),
   );
+  route(
+    "POST /tasks/:id/ack",
+    { summary: "For old clients: say whether a task is in progress. A poll has already claimed it", reply: "text" },
+    async ({ namespace, params }) => String((await read(namespace, params.id)).status === "IN_PROGRESS"),
+  );
   route("POST /tasks/:id/log", { summary: "Add a line to a task's log", body: "text" }, ({ params, body }) => {
     const { runId, seq } = addressOf(params.id);
     return runtime.send(RUN, runId, "log", { seq, lines: [{ log: body }] });

@@ -12,7 +12,7 @@ import { Run } from "./run.ts";
 import { type Start, startRun } from "./starting.ts";
 import type { Step } from "./step.ts";
 import type { Subject, SubjectKind } from "./subject.ts";
-import { signal, updateById, updateByRef } from "./updates.ts";
+import { signal, updateById, updateByRef, updateState } from "./updates.ts";
 import { admitted, wake } from "./waking.ts";
 
 /** For an event whose sender is told if there is no such run. */
@@ -47,6 +47,7 @@ const events = {
   result,
   updateById,
   updateByRef: onExisting(updateByRef),
+  updateState: onExisting(updateState),
   signal: onExisting(signal),
 
   pause: onExisting(pause),

@@ -1,8 +1,10 @@
 /** Ending or updating a task from outside: by its id, by its reference, or by a signal. */
 import { DownbeatError } from "../model/errors.ts";
+import type { JsonObject } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 import { cut, payloadProblem } from "../model/payload.ts";
 import { isOpen } from "../model/run.ts";
+import { setVariables } from "./actions.ts";
 import { type OutsideUpdate, keepEarlyUpdate, mayWaitLater } from "./early-updates.ts";
 import { type Outcome, finish } from "./flow.ts";
 import type { Deciding } from "./needs.ts";
@@ -66,6 +68,19 @@ export function* updateByRef(run: Run, update: OutsideUpdate & { ref: string; ke
   if (!keep || task || (type !== "WAIT" && type !== "HUMAN")) return undefined;
   yield* keepEarlyUpdate(run, given);
   return "kept";
+}
+
+/** Sets variables and updates a task in one step, so that whatever follows the task sees them. */
+export function* updateState(
+  run: Run,
+  { variables, update }: { variables: JsonObject; update?: OutsideUpdate & { ref: string } },
+): Deciding {
+  const task = update && (yield* taskCalled(run, update.ref));
+  if (update && (!task || !isOpen(task.status) || run.operatorOf(task).steers)) {
+    throw new DownbeatError("NOT_FOUND", `Run ${run.id} has no open task '${update.ref}' to update`);
+  }
+  yield* setVariables(run, { values: variables });
+  if (update && task) yield* applyUpdate(run, task, merged(task, update));
 }
 
 export function* updateById(run: Run, { seq, ...update }: OutsideUpdate & { seq: number }): Deciding {
