@@ -81,7 +81,8 @@ const mockFields = {
       z.string(),
       z.lazy((): z.ZodType<Mocks> => mocksSchema),
     )
-    .default(() => ({})),
+    .default(() => ({}))
+    .meta({ id: "MocksByReference" }),
 };
 const mocksSchema: z.ZodType<Mocks> = lenient(mockFields).meta({ id: "Mocks" });
 

@@ -10,9 +10,9 @@ export const FAULTS = ["kill", "freeze", "crashDatabase", "cut", "silence", "ske
 export type Fault = (typeof FAULTS)[number];
 
 const skewedBy = (ms: number): string =>
-  `data:text/javascript,const Real = Date; globalThis.Date = class extends Real {
+  `data:text/javascript,${encodeURIComponent(`const Real = Date; globalThis.Date = class extends Real {
      constructor(...given) { super(...(given.length ? given : [Real.now() + ${ms}])); }
-     static now() { return Real.now() + ${ms}; } };`;
+     static now() { return Real.now() + ${ms}; } };`)}`;
 
 class Node {
   url = "";
