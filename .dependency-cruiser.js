@@ -5,6 +5,7 @@ const LAYERS = [
   "api/",
   "triggers/",
   "tasks/",
+  "access/",
   "outbound/",
   "runtime/",
   "store/",

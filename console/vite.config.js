@@ -3,6 +3,8 @@ import { defineConfig } from "vite";
 
 export default defineConfig({
   root: import.meta.dirname,
+  // The page's <base> says where the files are, which the server rewrites under a base path.
+  base: "./",
   plugins: [react()],
   build: {
     outDir: "../dist/console",

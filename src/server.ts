@@ -4,7 +4,12 @@ import type { AddressInfo } from "node:net";
 import { hostname } from "node:os";
 import type { FastifyInstance } from "fastify";
 import type { Logger } from "pino";
+import { Directory } from "./access/directory.ts";
+import { prepare } from "./access/preparing.ts";
+import { Seal } from "./access/seal.ts";
+import { Secrets } from "./access/secrets.ts";
 import { createApp } from "./api/app.ts";
+import { isLoopback } from "./api/options.ts";
 import { CATALOG } from "./engine/catalog.ts";
 import { RUN } from "./engine/decide.ts";
 import { GATE } from "./engine/gate.ts";
@@ -12,9 +17,11 @@ import { IDEMPOTENCY_KEY } from "./engine/idempotency.ts";
 import type { Sources } from "./engine/needs.ts";
 import { Sandbox } from "./expressions/sandbox.ts";
 import { createLogger } from "./logging.ts";
-import { DownbeatError } from "./model/errors.ts";
+import { after } from "./model/answer.ts";
+import { DownbeatError, invalid } from "./model/errors.ts";
 import { parse } from "./model/fields.ts";
 import { HttpClient } from "./outbound/http-client.ts";
+import { outboundPolicy } from "./outbound/policy.ts";
 import { Catalog } from "./runtime/catalog.ts";
 import { Clock } from "./runtime/clock.ts";
 import { Dispatcher } from "./runtime/dispatcher.ts";
@@ -46,14 +53,6 @@ export interface Server {
   log: Logger;
   /** Takes no new work, lets the work in hand end, and closes the database. */
   close(): Promise<void>;
-}
-
-function variablesUnder(prefix: string): Map<string, string> {
-  return new Map(
-    Object.entries(process.env).flatMap(([name, value = ""]) =>
-      name.startsWith(prefix) ? [[name.slice(prefix.length), value]] : [],
-    ),
-  );
 }
 
 function schedulerOptions({
@@ -93,6 +92,8 @@ async function stopListening(app: FastifyInstance, graceMs: number): Promise<voi
 
 export async function startServer(options: SettingsInput = {}): Promise<Server> {
   const settings = parse(settingsSchema, options);
+  if (settings.auth && settings.insecureNoAuth)
+    throw invalid([{ path: "--insecure-no-auth", message: "contradicts --auth" }]);
   const log = await createLogger(settings);
   const store = await Store.open(settings.db);
   const clock = new Clock(store.database);
@@ -100,17 +101,24 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
   const synchronizing = new Duty("Reading the database's clock", SYNCHRONIZE_EVERY_MS, log, () => clock.synchronize());
 
   const sandbox = new Sandbox();
-  const client = new HttpClient();
+  const client = new HttpClient(outboundPolicy(settings.outboundAllow, settings.outboundDeny));
   const catalog = new Catalog(store, sandbox);
   const presence = new Presence(store, clock, log);
+  const keyFile = store.database.isShared ? undefined : `${settings.db}.key`;
+  const secrets = new Secrets(new Seal({ key: settings.secretKey, file: keyFile }), process.env);
   const sources: Sources = {
     rows: store.rows,
     definitions: catalog,
-    vault: { env: variablesUnder("CONDUCTOR_ENV_"), secrets: variablesUnder("CONDUCTOR_SECRET_") },
+    groups: {
+      isEnabled: ({ namespace, group }) =>
+        after(directory.current(), (roster) => roster.get("group", namespace, group)?.enabled ?? false),
+      vault: (owner) => after(directory.current(), (roster) => secrets.vault(roster, owner)),
+    },
     scripts: sandbox,
     lastPoll: (queue) => presence.lastPoll(queue),
   };
   const runtime = new Runtime(store, sources, clock).on("commit", (changes) => catalog.forgetChanged(changes));
+  const directory: Directory = new Directory(runtime);
   const dispatcher = new Dispatcher(runtime, presence, log);
   const reader = new RunReader(runtime);
   const schedules = scheduleKind(schedulerOptions(settings));
@@ -119,8 +127,16 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
     schedulesFrom: settings.scheduler ? clock.now() + settings.schedulerDelayMs : Infinity,
     log,
   });
-  const retention = new Retention(runtime, settings.retentionDays, log);
-  const app = await createApp({
+  const retention = new Retention(
+    runtime,
+    {
+      days: settings.retentionDays,
+      auditDays: settings.auditDays,
+      namespaces: async () => (await directory.current()).all("namespace").map(({ name }) => name),
+    },
+    log,
+  );
+  const services = {
     store,
     runtime,
     catalog,
@@ -131,10 +147,12 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
     schedules,
     version,
     log,
-    hasScheduler: settings.scheduler,
-    allowedHosts: settings.allowedHost,
-  });
+    directory,
+    secrets,
+    settings,
+  };
 
+  let app: FastifyInstance | undefined;
   const effects: EffectRunner[] = [];
   async function stop(): Promise<void> {
     const graceMs = settings.shutdownSeconds * 1000;
@@ -144,7 +162,7 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
       dispatcher.stop(),
       timers.stop(),
       retention.stop(),
-      stopListening(app, graceMs),
+      app && stopListening(app, graceMs),
     ]);
     await runtime.stop();
     await Promise.all([presence.stop(), synchronizing.stop(), sandbox.close()]);
@@ -152,11 +170,17 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
     await store.database.close();
   }
 
-  const port = await listen(app, settings).catch((error: unknown) => stop().then(() => Promise.reject(error)));
+  async function open(): Promise<number> {
+    app = await createApp(services);
+    await prepare(directory, secrets, { ...settings, isExposed: !isLoopback(settings.host) }, log);
+    return listen(app, settings);
+  }
+
+  const port = await open().catch((error: unknown) => stop().then(() => Promise.reject(error)));
   const parts = { runtime, dispatcher, nodeName: `${hostname()}:${port}`, log };
   effects.push(new EffectRunner(httpEffect(client), parts), new EffectRunner(slowScriptEffect(sandbox), parts));
 
-  const url = `http://${settings.host.includes(":") ? `[${settings.host}]` : settings.host}:${port}`;
+  const url = `${settings.tlsCert ? "https" : "http"}://${settings.host.includes(":") ? `[${settings.host}]` : settings.host}:${port}${settings.basePath ?? ""}`;
   const db = URL.canParse(settings.db) ? settings.db.replace(/\/\/.*@/, "//").replace(/\?.*/, "") : settings.db;
   const days = settings.retentionDays;
   log.info(

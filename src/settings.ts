@@ -2,29 +2,59 @@
 import { closest } from "fastest-levenshtein";
 import { z } from "zod";
 import { explainUnknownZone, findZone } from "./calendar/zone.ts";
+import { addressRange, password } from "./model/access.ts";
 import { invalid } from "./model/errors.ts";
 import { flag, integer, problemsOf } from "./model/fields.ts";
 import { type Json, type JsonObject, isJsonObject } from "./model/json.ts";
 
-const isLoopback = (host: string): boolean => /^(localhost|127(\.\d{1,3}){3}|::1)$/.test(host);
 const commaList = (value: unknown): unknown =>
   typeof value === "string" ? value.split(",").map((item) => item.trim()) : value;
 
+const listOf = (item: z.ZodType<string>): z.ZodDefault<z.ZodType<string[], string[]>> =>
+  (z.preprocess(commaList, z.array(item)) as z.ZodType<string[], string[]>).default([]);
+const destination = z.union([addressRange, z.string().regex(/^(\*\.)?([\w-]+\.)*[\w-]*[a-z][\w-]*\.?$/i)], {
+  error: "must be an address, a range such as 10.0.0.0/8, or a name such as *.example.com",
+});
+
+/** These have no flag, as every user of a machine can read a process's arguments. */
+export const SECRET_SETTINGS: readonly string[] = ["adminPassword", "secretKey"];
+
 export const settingsSchema = z.strictObject({
   port: integer(0, 65_535).default(8080).describe("the port to listen on; 0 picks a free one"),
-  host: z
+  host: z.string().min(1).default("127.0.0.1").describe("the address to listen on; any but loopback turns log-in on"),
+  allowedHost: listOf(z.string().regex(/^[^/\s]+$/, "must be a host name, without http://")).describe(
+    "further names by which clients call the server, with commas between",
+  ),
+  auth: flag.default(false).describe("turn log-in on; it then stays on for this database"),
+  insecureNoAuth: flag.default(false).describe("let whoever can reach the server do anything"),
+  adminPassword: password.optional().describe("the first password of admin; generated if left out"),
+  secretKey: z
     .string()
-    .refine(isLoopback, "must be a loopback address, as the server has no log-in; put a proxy that has one in front")
-    .default("127.0.0.1")
-    .describe("the address to listen on"),
-  allowedHost: (
-    z.preprocess(
-      commaList,
-      z.array(z.string().regex(/^[^/\s]+$/, "must be a host name, without http://")),
-    ) as z.ZodType<string[], string[]>
-  )
-    .default([])
-    .describe("further names by which clients call the server, with commas between"),
+    .min(32, "must have at least 32 characters; openssl rand -hex 32 makes one")
+    .optional()
+    .describe("encrypts secrets; with SQLite, a file beside the database if left out"),
+  tlsCert: z.string().optional().describe("a PEM file with the certificate chain, to serve HTTPS"),
+  tlsKey: z.string().optional().describe("a PEM file with its private key, if that is not in the same file"),
+  trustedProxy: listOf(addressRange).describe("addresses or ranges whose X-Forwarded-* headers are believed"),
+  basePath: z
+    .string()
+    .regex(/^(\/\w[\w.-]*)*\/?$/, "must be a path such as /downbeat")
+    .refine(
+      (path) => !/^\/(api|assets|health|swagger-ui)(\/|$)/.test(path),
+      "must not be one of the server's own paths",
+    )
+    .overwrite((path) => path.replace(/\/$/, ""))
+    .optional()
+    .describe("the path under which a proxy shows the server, such as /downbeat"),
+  frameAncestors: listOf(
+    z
+      .string()
+      .regex(/^('self'|https?:\/\/(\*\.)?[\w.-]+(:\d+)?)$/, "must be an origin such as https://portal.example.com"),
+  ).describe("origins whose pages may embed the console"),
+  outboundAllow: listOf(destination).describe(
+    "addresses, ranges and names that the server may call despite a wider denial",
+  ),
+  outboundDeny: listOf(destination).describe("addresses, ranges and names that the server may not call"),
   db: z
     .string()
     .refine((path) => path !== ":memory:", "must be a file or a database's URL, as every change is written to disk")
@@ -41,6 +71,7 @@ export const settingsSchema = z.strictObject({
   retentionDays: integer(0, 36_500)
     .default(30)
     .describe("how long history is kept where a workflow does not say; 0 means for ever"),
+  auditDays: integer(0, 36_500).default(365).describe("how long the audit log is kept; 0 means for ever"),
   scheduler: flag.default(true).describe("whether this node fires schedules and serves their routes"),
   defaultZone: z
     .string()

@@ -22,6 +22,9 @@ language.subscribe(() => void queries.invalidateQueries());
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <QueryClientProvider client={queries}>
-    <RouterProvider router={createBrowserRouter(routes)} useTransitions={false} />
+    <RouterProvider
+      router={createBrowserRouter(routes, { basename: new URL(document.baseURI).pathname })}
+      useTransitions={false}
+    />
   </QueryClientProvider>,
 );

@@ -5,6 +5,8 @@ import { RUN } from "../engine/decide.ts";
 import { messageOf } from "../model/errors.ts";
 import { payload } from "../model/fields.ts";
 import { runIdOf } from "./addresses.ts";
+import type { Call } from "./call.ts";
+import { listWithin } from "./definitions.ts";
 import type { Route } from "./route.ts";
 import type { Services } from "./services.ts";
 
@@ -24,6 +26,7 @@ export function healthRoutes(app: FastifyInstance, { store: { database } }: Serv
       method: ["GET", "HEAD"],
       url,
       schema,
+      config: { needs: "public" },
       async handler(_request, reply): Promise<z.output<typeof healthSchema>> {
         try {
           await database.now();
@@ -43,27 +46,29 @@ export function healthRoutes(app: FastifyInstance, { store: { database } }: Serv
   }
 }
 
-export function adminRoutes(route: Route, { runtime, store, version }: Services): void {
-  const { env, secrets } = runtime.sources.vault;
-  const nudge = (id: string): Promise<void> => runtime.send(RUN, runIdOf(id), "nudge", undefined);
+export function adminRoutes(route: Route, services: Services): void {
+  const { version } = services;
+  const nudge = ({ send, params }: Call<"id">): Promise<void> => send(RUN, runIdOf(params.id), "nudge", undefined);
 
-  route("GET /version", { summary: "Read the server's version", reply: "text" }, () => version);
-  route("GET /admin/config", { summary: "Read the server's version, as JSON", reply: payload }, () => ({ version }));
+  route("GET /version", { summary: "Read the server's version", needs: "public", reply: "text" }, () => version);
+  route("GET /admin/config", { summary: "Read the server's version, as JSON", needs: "view", reply: payload }, () => ({
+    version,
+  }));
   route(
     "POST /admin/sweep/requeue/:id",
-    { summary: "Let a run take any step that it can", reply: "text" },
-    ({ params }) => nudge(params.id).then(() => `true.${params.id}`),
+    { summary: "Let a run take any step that it can", needs: "operate", reply: "text" },
+    (call) => nudge(call).then(() => `true.${call.params.id}`),
   );
   route(
     "POST /admin/consistency/verifyAndRepair/:id",
-    { summary: "The same; the reply says that nothing was broken", reply: "text" },
-    ({ params }) => nudge(params.id).then(() => "false"),
+    { summary: "The same; the reply says that nothing was broken", needs: "operate", reply: "text" },
+    (call) => nudge(call).then(() => "false"),
   );
   route(
     "GET /admin/queues",
-    { summary: "List the events that active handlers listen to", reply: payload },
-    async ({ namespace }) => {
-      const handlers = (await store.definitions.list(namespace, "eventHandler")).filter(({ active }) => active);
+    { summary: "List the events that active handlers listen to", needs: "view", reply: payload },
+    async ({ scope }) => {
+      const handlers = (await listWithin(services, scope, "eventHandler")).filter(({ active }) => active);
       return Object.fromEntries(handlers.map(({ event }) => [event, event]));
     },
   );
@@ -72,32 +77,10 @@ export function adminRoutes(route: Route, { runtime, store, version }: Services)
       path,
       {
         summary: "List the broker queues for task updates; Downbeat takes those directly, so it has none",
+        needs: "view",
         reply: payload,
       },
       () => ({}),
     );
   }
-
-  route(
-    "GET /environment",
-    {
-      summary: "List the values behind workflow.env",
-      reply: z.array(z.object({ name: z.string(), value: z.string() })),
-    },
-    () => Array.from(env, ([name, value]) => ({ name, value })),
-  );
-  route("GET /environment/:name", { summary: "Read one of them", reply: "text" }, ({ params }) => env.get(params.name));
-  for (const path of ["GET /secrets", "POST /secrets"] as const) {
-    route(
-      path,
-      {
-        summary: "List the names behind workflow.secrets. Their values are never read back",
-        reply: z.array(z.string()),
-      },
-      () => [...secrets.keys()],
-    );
-  }
-  route("GET /secrets/:name/exists", { summary: "Say whether a secret exists", reply: z.boolean() }, ({ params }) =>
-    secrets.has(params.name),
-  );
 }

@@ -1,18 +1,23 @@
+import { readFileSync } from "node:fs";
+import { type SecureContextOptions, createSecureContext } from "node:tls";
 import swagger from "@fastify/swagger";
 import swaggerUi from "@fastify/swagger-ui";
-import Fastify, { type FastifyInstance } from "fastify";
+import Fastify, { type FastifyError, type FastifyInstance } from "fastify";
 import { jsonSchemaTransform, jsonSchemaTransformObject } from "fastify-type-provider-zod";
+import { invalid, messageOf } from "../model/errors.ts";
 import { LIMITS } from "../model/limits.ts";
 import { adminRoutes, healthRoutes } from "./admin.ts";
 import { applyRoutes } from "./apply.ts";
+import { auditRoutes } from "./audit.ts";
 import { backfillRoutes } from "./backfills.ts";
 import { blockingRoutes } from "./blocking.ts";
 import { calendarRoutes } from "./calendars.ts";
 import { consoleRoutes } from "./console.ts";
 import { delayedRoutes } from "./delayed.ts";
+import { Door } from "./door.ts";
 import { errorHandler, noRoute } from "./errors.ts";
 import { eventHandlerRoutes } from "./event-handlers.ts";
-import { guard } from "./guard.ts";
+import type { Settings } from "./options.ts";
 import { outlineRoutes } from "./outlines.ts";
 import { overviewRoutes } from "./overview.ts";
 import { queueRoutes } from "./queues.ts";
@@ -22,10 +27,15 @@ import { runRoutes } from "./runs.ts";
 import { schedulerRoutes } from "./scheduler.ts";
 import { scheduleRoutes } from "./schedules.ts";
 import { searchRoutes } from "./searches.ts";
+import { secretRoutes } from "./secrets.ts";
 import type { Services } from "./services.ts";
+import { sessionRoutes } from "./sessions.ts";
 import { taskDefRoutes } from "./task-defs.ts";
 import { taskUpdateRoutes } from "./task-updates.ts";
 import { taskRoutes } from "./tasks.ts";
+import { tenancyRoutes } from "./tenancy.ts";
+import { tokenRoutes } from "./tokens.ts";
+import { userRoutes } from "./users.ts";
 import { workflowRoutes } from "./workflows.ts";
 
 /** A name of the greatest length, with every character percent-encoded. */
@@ -39,35 +49,80 @@ const RESOURCES: Record<string, ((route: Route, services: Services) => void)[]> 
   Calendars: [calendarRoutes],
   "Delayed starts": [delayedRoutes],
   "Event handlers": [eventHandlerRoutes],
+  Access: [sessionRoutes, tenancyRoutes, userRoutes, tokenRoutes, secretRoutes, auditRoutes],
   Server: [overviewRoutes, adminRoutes],
 };
 
-async function addDocs(app: FastifyInstance, version: string): Promise<void> {
+async function addDocs(app: FastifyInstance, { version, settings: { basePath = "" } }: Services): Promise<void> {
   await app.register(swagger, {
-    openapi: { openapi: "3.1.0", info: { title: "Downbeat", version } },
+    openapi: {
+      openapi: "3.1.0",
+      info: { title: "Downbeat", version },
+      servers: basePath ? [{ url: basePath }] : undefined,
+      components: { securitySchemes: { token: { type: "http", scheme: "bearer" } } },
+      security: [{ token: [] }],
+    },
     transform: jsonSchemaTransform,
     transformObject: jsonSchemaTransformObject,
   });
   await app.register(swaggerUi, {
     routePrefix: "/swagger-ui",
+    indexPrefix: basePath,
     uiConfig: { docExpansion: "none" },
     validatorUrl: false,
   });
-  const hidden = { schema: { hide: true } };
-  app.get("/swagger-ui.html", hidden, (_request, reply) => reply.redirect("/swagger-ui/"));
+  const hidden = { schema: { hide: true }, config: { needs: "login" } } as const;
+  app.get("/swagger-ui.html", hidden, (_request, reply) => reply.redirect(`${basePath}/swagger-ui/`));
   app.get("/openapi.json", hidden, () => app.swagger());
 }
 
-export async function createApp(services: Services): Promise<FastifyInstance> {
+function tlsOf({ tlsCert, tlsKey }: Settings): { https: SecureContextOptions } | undefined {
+  if (!tlsCert && !tlsKey) return undefined;
+  try {
+    if (!tlsCert) throw new Error("--tls-key needs it");
+    const https = { cert: readFileSync(tlsCert), key: readFileSync(tlsKey ?? tlsCert) };
+    createSecureContext(https);
+    return { https };
+  } catch (error) {
+    throw invalid([
+      {
+        path: "--tls-cert",
+        message: `needs a PEM certificate, and its key there or in --tls-key: ${messageOf(error)}`,
+      },
+    ]);
+  }
+}
+
+/** A proxy may pass the base path on, or cut it off. */
+function withoutBase(basePath: string): (request: { url?: string }) => string {
+  return ({ url = "/" }) => {
+    const rest = url.slice(basePath.length);
+    return url.startsWith(basePath) && /^([/?]|$)/.test(rest) ? `/${rest.replace(/^\//, "")}` : url;
+  };
+}
+
+export async function createApp(parts: Omit<Services, "door">): Promise<FastifyInstance> {
+  const door = new Door(parts);
+  const services = { ...parts, door };
+  const { settings, runtime } = services;
   const onError = errorHandler(services.log);
   const app = Fastify({
+    ...(tlsOf(settings) as object),
+    trustProxy: settings.trustedProxy.length > 0 && settings.trustedProxy,
+    rewriteUrl: settings.basePath ? withoutBase(settings.basePath) : undefined,
     bodyLimit: LIMITS.bodyBytes,
     routerOptions: { ignoreTrailingSlash: true, maxParamLength: MAX_PARAM_LENGTH },
     // Some of Conductor's GET routes change things, which HEAD must not.
     exposeHeadRoutes: false,
     // A worker's last results are still welcome while the server stops.
     return503OnClosing: false,
-    frameworkErrors: onError,
+    // Even a URL that cannot be read is answered only to someone who is let in.
+    frameworkErrors(error, request, reply) {
+      const refuse = (refusal: FastifyError): void => onError(refusal, request, reply);
+      Promise.resolve()
+        .then(() => door.admit(request))
+        .then(() => refuse(error), refuse);
+    },
   });
   // Routes check and write their own JSON, which keeps every digit. Their schemas here only make the document.
   app.setValidatorCompiler(() => () => true);
@@ -76,15 +131,14 @@ export async function createApp(services: Services): Promise<FastifyInstance> {
   app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
   app.setErrorHandler(onError);
   app.setNotFoundHandler(noRoute);
-  const refusalOf = guard(services.allowedHosts);
-  app.addHook("onRequest", (request, _reply, done) => done(refusalOf(request)));
+  door.installIn(app);
 
-  await addDocs(app, services.version);
+  await addDocs(app, services);
   for (const [tag, resources] of Object.entries(RESOURCES)) {
-    if (tag === "Schedules" && !services.hasScheduler) continue;
-    for (const declare of resources) declare(routesOn(app, tag), services);
+    if (tag === "Schedules" && !settings.scheduler) continue;
+    for (const declare of resources) declare(routesOn(app, runtime, tag), services);
   }
   healthRoutes(app, services);
-  await app.register(consoleRoutes);
+  await app.register((scope) => consoleRoutes(scope, services));
   return app;
 }

@@ -1,5 +1,6 @@
 /** Definitions of every kind, saved in one step. */
-import { CATALOG, type Difference, type Edit, isUnchanged } from "../engine/catalog.ts";
+import type { Rights } from "../access/rights.ts";
+import { type Difference, type Edit, isUnchanged } from "../engine/catalog.ts";
 import { type Deciding, need } from "../engine/needs.ts";
 import type { Step } from "../engine/step.ts";
 import {
@@ -14,16 +15,16 @@ import { type Problem, invalid, within } from "../model/errors.ts";
 import { eventHandlerSchema } from "../model/event-handler.ts";
 import { name as nameSchema, parse } from "../model/fields.ts";
 import type { JsonObject } from "../model/json.ts";
-import type { Owner } from "../model/owner.ts";
+import type { Shareable } from "../model/owner.ts";
 import { taskDefSchema } from "../model/task-def.ts";
 import { workflowDefSchema } from "../model/workflow-def.ts";
-import { catalogId } from "../runtime/catalog.ts";
 import { calendarFrom } from "../triggers/calendars.ts";
 import { save } from "../triggers/schedules/editing.ts";
 import { scheduleId } from "../triggers/schedules/subject.ts";
 import { missingWorkflow, warningsOf } from "../triggers/schedules/view.ts";
-import { checkEach, checkEventHandler, checkTaskDef } from "./definitions.ts";
+import { checkEach, checkEventHandler, checkTaskDef, edit } from "./definitions.ts";
 import type { Route } from "./route.ts";
+import { placer } from "./schedules.ts";
 import type { Services } from "./services.ts";
 
 const STORED_AS = {
@@ -57,8 +58,8 @@ function readEach<T extends Named>(kind: ApplyKind, bodies: readonly JsonObject[
 function* saveSchedules(
   { schedules }: Services,
   step: Step,
-  owner: Owner,
-  items: { schedules: (Named & { body: JsonObject })[]; workflows: Named[] },
+  rights: Rights,
+  items: { schedules: (Named & { body: JsonObject })[]; workflows: (Named & Shareable)[] },
   warnings: Problem[],
 ): Deciding<Difference[]> {
   const differences: Difference[] = [];
@@ -66,10 +67,10 @@ function* saveSchedules(
   warnings.length = 0;
   for (const [index, { name, body }] of items.schedules.entries()) {
     const path = `schedules[${index}]`;
-    const id = scheduleId(owner.namespace, name);
+    const id = scheduleId(rights.namespace, name);
     const subject = step.join(yield* schedules.open(id, yield* need(({ rows }) => rows.head("schedules", id))));
     try {
-      differences.push(yield* save(subject, { owner, body, isApplied: true }));
+      differences.push(yield* save(subject, { place: placer(rights, items.workflows), body, isApplied: true }));
     } catch (error) {
       throw within(path, error);
     }
@@ -93,15 +94,17 @@ function changeOf(kind: ApplyKind, { name, version }: Named, difference: Differe
 }
 
 export function applyRoutes(route: Route, services: Services): void {
-  const { catalog, runtime } = services;
+  const { catalog } = services;
   route(
     "POST /apply",
     {
       summary: "Create or replace definitions of every kind, all or none",
+      needs: "define",
       body: applyRequestSchema,
       reply: applyReplySchema,
     },
-    async ({ owner, namespace, body }): Promise<ApplyReply> => {
+    async (call): Promise<ApplyReply> => {
+      const { namespace, rights, body } = call;
       const named = (item: JsonObject): string => parse(nameSchema, item.name, "name");
       const items = {
         taskDefs: readEach("taskDefs", body.taskDefs, (item) => parse(taskDefSchema, item)),
@@ -121,16 +124,16 @@ export function applyRoutes(route: Route, services: Services): void {
       ];
 
       const all = Object.entries(items).flatMap(([kind, list]) =>
-        list.map((item: Named) => [kind as ApplyKind, item] as const),
+        list.map((item: Named & Shareable) => [kind as ApplyKind, item] as const),
       );
       const edits = all.flatMap(([kind, item]): Edit[] =>
         kind === "schedules" ? [] : [{ kind: STORED_AS[kind], name: item.name, version: item.version, body: item }],
       );
       const scheduleWarnings: Problem[] = [];
       const alongside = (step: Step): Deciding<Difference[]> =>
-        saveSchedules(services, step, owner, items, scheduleWarnings);
-      const event = [CATALOG, catalogId(namespace), "edit", { owner, edits, alongside }] as const;
-      const differences = await (body.dryRun ? runtime.rehearse(...event) : runtime.send(...event));
+        saveSchedules(services, step, rights, items, scheduleWarnings);
+      const titles = items.schedules.map(({ name }) => `schedule ${name}`);
+      const differences = await edit(services, call, edits, { alongside, titles, isDryRun: body.dryRun });
       return {
         changes: all.map(([kind, item], index) => changeOf(kind, item, differences[index] as Difference)),
         warnings: [...warnings, ...scheduleWarnings],

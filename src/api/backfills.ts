@@ -8,26 +8,36 @@ import { pageOf, pagingFields } from "./search-query.ts";
 import type { Services } from "./services.ts";
 
 export function backfillRoutes(route: Route, services: Services): void {
-  const { runtime, schedules } = services;
+  const { schedules } = services;
   route(
     "POST /scheduler/schedules/:name/backfills",
-    { summary: "Run a schedule's slots of a past range", body: backfillRequestSchema, reply: backfillSchema },
-    ({ namespace, params, body }) => runtime.send(schedules, scheduleId(namespace, params.name), "startBackfill", body),
+    {
+      summary: "Run a schedule's slots of a past range",
+      needs: "operate",
+      body: backfillRequestSchema,
+      reply: backfillSchema,
+    },
+    ({ send, namespace, params, body }) => send(schedules, scheduleId(namespace, params.name), "startBackfill", body),
   );
   route(
     "GET /scheduler/schedules/:name/backfills",
-    { summary: "List a schedule's latest backfills", query: pagingFields, reply: pageSchema(backfillSchema) },
-    async ({ namespace, params, query }) => pageOf((await headOf(services, namespace, params.name)).backfills, query),
+    {
+      summary: "List a schedule's latest backfills",
+      needs: "view",
+      query: pagingFields,
+      reply: pageSchema(backfillSchema),
+    },
+    async ({ scope, params, query }) => pageOf((await headOf(services, scope, params.name)).backfills, query),
   );
   route(
     "GET /scheduler/schedules/:name/backfills/:id",
-    { summary: "Read a backfill's progress", reply: backfillSchema },
-    async ({ namespace, params }) => findBackfill(await headOf(services, namespace, params.name), params.id),
+    { summary: "Read a backfill's progress", needs: "view", reply: backfillSchema },
+    async ({ scope, params }) => findBackfill(await headOf(services, scope, params.name), params.id),
   );
   route(
     "POST /scheduler/schedules/:name/backfills/:id/cancel",
-    { summary: "Start no further slot of a backfill", reply: backfillSchema },
-    ({ namespace, params: { name, id } }) =>
-      runtime.send(schedules, scheduleId(namespace, name), "cancelBackfill", { id }),
+    { summary: "Start no further slot of a backfill", needs: "operate", reply: backfillSchema },
+    ({ send, namespace, params: { name, id } }) =>
+      send(schedules, scheduleId(namespace, name), "cancelBackfill", { id }),
   );
 }

@@ -8,6 +8,7 @@ import { DownbeatError } from "../model/errors.ts";
 import { emptyPayload, integer, label, lenient, parse, payload } from "../model/fields.ts";
 import type { JsonObject } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
+import type { Scope } from "../model/owner.ts";
 import { resultStatusSchema, startRequestSchema, testRequestSchema } from "../model/requests.ts";
 import { type RunView, isOpen, runViewSchema } from "../model/run.ts";
 import { runIdOf } from "./addresses.ts";
@@ -74,14 +75,14 @@ const atUnmocked: Finder = function* (run, open) {
 
 function haltOf(
   { reader }: Services,
-  namespace: string,
+  scope: Scope,
   id: string,
   find: Finder,
   timeoutMs: number,
 ): Promise<Halt | undefined> {
   async function look(runId: string, watch: (runId: string) => void): Promise<Halt | undefined> {
     watch(runId);
-    const seen = await reader.glance(namespace, runId, function* (run) {
+    const seen = await reader.glance(scope, runId, function* (run) {
       const open = run.isLive ? yield* run.tasks.open() : [];
       const task = yield* find(run, open);
       return {
@@ -156,15 +157,15 @@ function aboutTask({ tasks, createdBy }: RunView, id: string | undefined): objec
 
 export function blockingRoutes(route: Route, services: Services): void {
   async function answer(
-    namespace: string,
+    scope: Scope,
     id: string,
     halt: Halt | undefined,
     strategy: z.output<typeof strategySchema>,
     requestId = "",
   ): Promise<object> {
-    const target = await readRun(services, namespace, id);
+    const target = await readRun(services, scope, id);
     const isInner = strategy !== "TARGET_WORKFLOW" && halt && halt.runId !== id;
-    const run = isInner ? await readRun(services, namespace, halt.runId) : target;
+    const run = isInner ? await readRun(services, scope, halt.runId) : target;
     const wantsTask = strategy.startsWith("BLOCKING_TASK");
     const task = wantsTask ? aboutTask(run, halt?.taskId) : undefined;
     // The run did start, so where no task blocks it the caller gets the run, not an error.
@@ -183,19 +184,18 @@ export function blockingRoutes(route: Route, services: Services): void {
     "POST /workflow/execute/:name/:version",
     {
       summary: "Start a run, and wait until it ends or waits for a signal",
+      needs: "operate",
       query: { ...waitFields, returnStrategy: strategySchema },
       body: payload,
       shownBody: startRequestSchema,
       reply: replySchema,
     },
-    async ({ owner, namespace, params, query, body }) => {
-      const id = await startRun(services, {
-        owner,
-        request: parse(startRequestSchema, { ...body, ...(params as JsonObject) }),
-      });
+    async (call) => {
+      const { scope, params, query, body } = call;
+      const id = await startRun(services, call, parse(startRequestSchema, { ...body, ...(params as JsonObject) }));
       const timeoutMs = (query.waitForSeconds || DEFAULT_WAIT_SECONDS) * 1000;
-      const halt = await haltOf(services, namespace, id, atWaitOrAfter(query.waitUntilTaskRef), timeoutMs);
-      return answer(namespace, id, halt, query.returnStrategy, query.requestId);
+      const halt = await haltOf(services, scope, id, atWaitOrAfter(query.waitUntilTaskRef), timeoutMs);
+      return answer(scope, id, halt, query.returnStrategy, query.requestId);
     },
   );
 
@@ -203,17 +203,18 @@ export function blockingRoutes(route: Route, services: Services): void {
     "POST /tasks/:id/:status/signal/sync",
     {
       summary: "Signal a run, and wait until it ends or waits for another signal",
+      needs: "operate",
       query: { returnStrategy: strategySchema, timeoutMillis: integer(0, LIMITS.blockingSeconds * 1000).default(5000) },
       body: payload,
       reply: replySchema,
     },
     async (call) => {
-      const { namespace, params, query } = call;
-      if (!(await signal(services, params.id, updateOf(call)))) {
+      const { scope, params, query } = call;
+      if (!(await signal(call, params.id, updateOf(call)))) {
         throw new DownbeatError("NOT_FOUND", `Run ${params.id} has no WAIT task that is open or yet to come`);
       }
-      const halt = await haltOf(services, namespace, params.id, atWaitOrAfter([]), query.timeoutMillis);
-      return answer(namespace, params.id, halt, query.returnStrategy);
+      const halt = await haltOf(services, scope, params.id, atWaitOrAfter([]), query.timeoutMillis);
+      return answer(scope, params.id, halt, query.returnStrategy);
     },
   );
 
@@ -221,19 +222,20 @@ export function blockingRoutes(route: Route, services: Services): void {
     "POST /workflow/:id/state",
     {
       summary: "Set a run's variables and update one of its tasks, and wait until it ends or waits for a signal",
+      needs: "operate",
       query: waitFields,
       body: stateSchema,
       reply: replySchema,
     },
-    async ({ namespace, params, query, body: { variables, taskReferenceName: ref, taskResult } }) => {
+    async ({ send, scope, params, query, body: { variables, taskReferenceName: ref, taskResult } }) => {
       const update =
         ref && taskResult
           ? { ref, status: taskResult.status, output: taskResult.outputData, reason: taskResult.reasonForIncompletion }
           : undefined;
-      await services.runtime.send(RUN, runIdOf(params.id), "updateState", { variables, update });
+      await send(RUN, runIdOf(params.id), "updateState", { variables, update });
       const timeoutMs = (query.waitForSeconds || DEFAULT_WAIT_SECONDS) * 1000;
-      const halt = await haltOf(services, namespace, params.id, atWaitOrAfter(query.waitUntilTaskRef), timeoutMs);
-      return answer(namespace, params.id, halt, "TARGET_WORKFLOW", query.requestId);
+      const halt = await haltOf(services, scope, params.id, atWaitOrAfter(query.waitUntilTaskRef), timeoutMs);
+      return answer(scope, params.id, halt, "TARGET_WORKFLOW", query.requestId);
     },
   );
 
@@ -241,13 +243,18 @@ export function blockingRoutes(route: Route, services: Services): void {
     "POST /workflow/test",
     {
       summary: "Run a workflow on mocked results, up to its end or to the first task that has none",
+      needs: "define",
       body: testRequestSchema,
       reply: runViewSchema,
     },
-    async ({ owner, namespace, body: { taskRefToMockOutput, subWorkflowTestRequest, ...request } }) => {
-      const id = await startRun(services, { owner, request, mocks: { taskRefToMockOutput, subWorkflowTestRequest } });
-      await haltOf(services, namespace, id, atUnmocked, DEFAULT_WAIT_SECONDS * 1000);
-      return readRun(services, namespace, id);
+    async (call) => {
+      const {
+        scope,
+        body: { taskRefToMockOutput, subWorkflowTestRequest, ...request },
+      } = call;
+      const id = await startRun(services, call, request, { taskRefToMockOutput, subWorkflowTestRequest });
+      await haltOf(services, scope, id, atUnmocked, DEFAULT_WAIT_SECONDS * 1000);
+      return readRun(services, scope, id);
     },
   );
 }

@@ -6,52 +6,56 @@ import { pageSchema } from "../model/page.ts";
 import { allOf } from "../model/search.ts";
 import { calendarFrom } from "../triggers/calendars.ts";
 import type { ScheduleHead } from "../triggers/schedules/subject.ts";
-import { edit } from "./definitions.ts";
-import { type Route, found } from "./route.ts";
+import type { Call } from "./call.ts";
+import { edit, findWithin, listWithin } from "./definitions.ts";
+import type { Route } from "./route.ts";
 import { pageOf, pagingFields } from "./search-query.ts";
 import type { Services } from "./services.ts";
 
 const USERS_SHOWN = 10;
 
-async function refuseIfUsed({ store }: Services, namespace: string, name: string): Promise<void> {
+async function refuseIfUsed({ store }: Services, { namespace, rights }: Call, name: string): Promise<void> {
   const search = { namespace, where: allOf(), freeText: stringifyJson(name), sort: [], start: 0, size: 2 ** 31 - 1 };
   const users = (await store.searches.subjects<ScheduleHead>("schedules", search)).results
     .filter(({ schedule }) => schedule.excludeCalendars?.includes(name) || schedule.includeCalendars?.includes(name))
-    .map(({ schedule }) => schedule.name);
+    .map((head) => (rights.sees(head) ? head.schedule.name : "one of another group"));
   if (users.length === 0) return;
   throw new DownbeatError(
     "WRONG_STATE",
-    `Calendar '${name}' is used by the schedules ${users.slice(0, USERS_SHOWN).join(", ")}`,
+    `Calendar '${name}' is used by the schedules ${[...new Set(users)].slice(0, USERS_SHOWN).join(", ")}`,
   );
 }
 
 export function calendarRoutes(route: Route, services: Services): void {
-  const { catalog, store } = services;
   route(
     "PUT /calendars/:name",
-    { summary: "Create or replace a calendar", body: calendarRequestSchema, reply: calendarSchema },
-    async ({ owner, params, body }) => {
-      const name = parse(nameSchema, params.name, "name");
-      await edit(services, owner, { kind: "calendar", name, body: calendarFrom(name, body) });
-      return catalog.find(owner.namespace, "calendar", name);
+    { summary: "Create or replace a calendar", needs: "define", body: calendarRequestSchema, reply: calendarSchema },
+    async (call) => {
+      const name = parse(nameSchema, call.params.name, "name");
+      const keep = call.body.sharedWith ? [] : ["sharedWith"];
+      await edit(services, call, [{ kind: "calendar", name, body: calendarFrom(name, call.body), keep }]);
+      return findWithin(services, call.scope, "calendar", name);
     },
   );
   route(
     "GET /calendars",
-    { summary: "List calendars", query: pagingFields, reply: pageSchema(calendarSchema) },
-    async ({ namespace, query }) => pageOf(await store.definitions.list(namespace, "calendar"), query),
+    { summary: "List calendars", needs: "view", query: pagingFields, reply: pageSchema(calendarSchema) },
+    async ({ scope, query }) => pageOf(await listWithin(services, scope, "calendar"), query),
   );
   route(
     "GET /calendars/:name",
-    { summary: "Read a calendar", reply: calendarSchema },
-    async ({ namespace, params: { name } }) => found(await catalog.find(namespace, "calendar", name), "Calendar", name),
+    { summary: "Read a calendar", needs: "view", reply: calendarSchema },
+    ({ scope, params }) => findWithin(services, scope, "calendar", params.name),
   );
   route(
     "DELETE /calendars/:name",
-    { summary: "Delete a calendar that no schedule uses" },
-    async ({ owner, params: { name } }) => {
-      await refuseIfUsed(services, owner.namespace, name);
-      await edit(services, owner, { kind: "calendar", name, require: "present" });
+    { summary: "Delete a calendar that no schedule uses", needs: "define" },
+    async (call) => {
+      const removal = [{ kind: "calendar", name: call.params.name, require: "present" }] as const;
+      // Whoever may not delete it must not learn who uses it.
+      await edit(services, call, removal, { isDryRun: true });
+      await refuseIfUsed(services, call, call.params.name);
+      await edit(services, call, removal);
     },
   );
 }

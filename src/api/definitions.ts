@@ -1,16 +1,87 @@
 /** What the routes of every kind of definition share: checking one, and saving it. */
-import { CATALOG, type Difference, type Edit } from "../engine/catalog.ts";
+import type { z } from "zod";
+import { CATALOG, type Difference, type Edit, type Edits, isUnchanged } from "../engine/catalog.ts";
 import { evaluatorProblem, isJavaScript } from "../engine/scripts.ts";
 import { schemaProblems } from "../engine/validation.ts";
-import { type Problem, invalid, within } from "../model/errors.ts";
+import { DEFINITION_LABELS, type DefinitionKind, type DefinitionOf } from "../model/definition.ts";
+import { type Problem, invalid, notFound, within } from "../model/errors.ts";
 import type { EventHandler } from "../model/event-handler.ts";
-import type { Owner } from "../model/owner.ts";
+import { parse, refuseNearMisses } from "../model/fields.ts";
+import type { JsonObject } from "../model/json.ts";
+import { type Scope, type Shareable, groupOf, isUsableWithin } from "../model/owner.ts";
 import type { TaskDef } from "../model/task-def.ts";
 import { catalogId } from "../runtime/catalog.ts";
+import { type Call, auditEntry } from "./call.ts";
+import { admitEdit, place } from "./placing.ts";
 import type { Services } from "./services.ts";
 
-export function edit({ runtime }: Services, owner: Owner, ...edits: Edit[]): Promise<Difference[]> {
-  return runtime.send(CATALOG, catalogId(owner.namespace), "edit", { owner, edits });
+/** The definitions that a caller may see: its groups' own, and those that are shared with them. */
+export async function listWithin<Kind extends DefinitionKind>(
+  { store }: Services,
+  scope: Scope,
+  kind: Kind,
+  name?: string,
+): Promise<DefinitionOf[Kind][]> {
+  return (await store.definitions.list(scope.namespace, kind, name)).filter((one) => isUsableWithin(scope, one));
+}
+
+export async function findWithin<Kind extends DefinitionKind>(
+  { catalog }: Services,
+  scope: Scope,
+  kind: Kind,
+  name: string,
+  version?: number,
+): Promise<DefinitionOf[Kind]> {
+  const one = await catalog.find(scope.namespace, kind, name, version);
+  if (one && isUsableWithin(scope, one)) return one;
+  throw notFound(DEFINITION_LABELS[kind], version === undefined ? name : `${name}' version '${version}`);
+}
+
+/** Conductor's clients drop our fields on a round trip, so one that is absent keeps its stored value. */
+export function editOf<T extends Shareable & { name: string; version?: number }>(
+  kind: DefinitionKind,
+  schema: z.ZodType<T>,
+  given: JsonObject,
+  ownFields: readonly string[] = ["sharedWith"],
+): Edit & { body: T } {
+  refuseNearMisses(given, ["group", ...ownFields]);
+  const body = parse(schema, given);
+  return {
+    kind,
+    name: body.name,
+    version: body.version,
+    body,
+    keep: ownFields.filter((field) => !Object.hasOwn(given, field)),
+  };
+}
+
+/** `titles` name what `alongside` saves, for the audit log. */
+export async function edit(
+  services: Services,
+  { rights, request, namespace }: Call,
+  edits: readonly Edit[],
+  {
+    alongside,
+    titles = [],
+    isDryRun,
+  }: Partial<Pick<Edits, "alongside">> & { titles?: string[]; isDryRun?: boolean } = {},
+): Promise<Difference[]> {
+  const { runtime } = services;
+  await place(services, rights, edits);
+  const admit = (one: Edit, latest: Shareable): void => admitEdit(rights, one, latest);
+  const event = [CATALOG, catalogId(namespace), "edit", { namespace, edits, admit, alongside }] as const;
+  if (isDryRun) return runtime.rehearse(...event);
+  const targets = [
+    ...edits.map(({ kind, name, version }) => `${kind} ${name}${version ? ` v${version}` : ""}`),
+    ...titles,
+  ];
+  return runtime.send(...event, {
+    audit: (differences) =>
+      differences.flatMap((difference, index) => {
+        const group = groupOf(difference.after ?? difference.before ?? {});
+        return isUnchanged(difference) ? [] : auditEntry(runtime, request, targets[index] ?? "", { namespace, group });
+      }),
+  });
 }
 
 /** Checks each item of a list, and returns the warnings. Paths begin with the item's place, as in `workflows[2]`. */

@@ -1,61 +1,78 @@
 import {
+  type DelayedRequest,
+  type DelayedStart,
   cancellationSchema,
   delayedRequestSchema,
   delayedStartSchema,
   keyedDelayedRequestSchema,
 } from "../model/delayed.ts";
 import { label, name, parse } from "../model/fields.ts";
+import { isWithin } from "../model/owner.ts";
 import { bulkReplySchema, pageSchema } from "../model/page.ts";
 import { allOf, compare } from "../model/search.ts";
 import { DELAYED, type DelayedHead, delayedId } from "../triggers/delayed.ts";
 import { bulkOf, forEach } from "./bulk.ts";
+import { type Call, nameTaken } from "./call.ts";
 import { type Route, found } from "./route.ts";
 import { equalTo, pagingFields, searchOf } from "./search-query.ts";
 import type { Services } from "./services.ts";
+import { startOf, unlessRoutine } from "./starters.ts";
 
-export function delayedRoutes(route: Route, { runtime, store }: Services): void {
+export function delayedRoutes(route: Route, { store }: Services): void {
+  function set({ rights, namespace, send }: Call, key: string, given: DelayedRequest): Promise<DelayedStart> {
+    const { owner, request: startWorkflowRequest } = startOf(rights, given.startWorkflowRequest);
+    return send(
+      DELAYED,
+      delayedId(namespace, key),
+      "set",
+      { owner, key, request: { ...given, startWorkflowRequest } },
+      {
+        ...unlessRoutine(rights),
+        *admit({ head }) {
+          if (!rights.sees(head)) throw nameTaken(key);
+          rights.demand("operate", head.group);
+        },
+      },
+    );
+  }
+
   route(
     "PUT /delayed/:key",
-    { summary: "Set or move a delayed start", body: delayedRequestSchema, reply: delayedStartSchema },
-    ({ owner, params, body }) => {
-      const key = parse(name, params.key, "key");
-      return runtime.send(DELAYED, delayedId(owner.namespace, key), "set", { owner, key, request: body });
-    },
+    { summary: "Set or move a delayed start", needs: "operate", body: delayedRequestSchema, reply: delayedStartSchema },
+    (call) => set(call, parse(name, call.params.key, "key"), call.body),
   );
   route(
     "PUT /delayed",
-    { summary: "Set or move many", body: bulkOf(keyedDelayedRequestSchema), reply: bulkReplySchema },
-    ({ owner, body }) =>
+    { summary: "Set or move many", needs: "operate", body: bulkOf(keyedDelayedRequestSchema), reply: bulkReplySchema },
+    (call) =>
       forEach(
-        body.map(({ key }) => key),
-        (key, index) =>
-          runtime
-            .send(DELAYED, delayedId(owner.namespace, key), "set", {
-              owner,
-              key,
-              request: body[index] as (typeof body)[number],
-            })
-            .then(() => key),
+        call.body.map(({ key }) => key),
+        (key, index) => set(call, key, call.body[index] as DelayedRequest).then(() => key),
       ),
   );
   route(
     "DELETE /delayed/:key",
-    { summary: "Cancel a delayed start, and learn whether its due time came first", reply: cancellationSchema },
-    ({ namespace, params }) => runtime.send(DELAYED, delayedId(namespace, params.key), "cancel", undefined),
+    {
+      summary: "Cancel a delayed start, and learn whether its due time came first",
+      needs: "operate",
+      reply: cancellationSchema,
+    },
+    ({ send, rights, namespace, params }) =>
+      send(DELAYED, delayedId(namespace, params.key), "cancel", undefined, unlessRoutine(rights)),
   );
   route(
     "GET /delayed/:key",
-    { summary: "Read a delayed start", reply: delayedStartSchema },
-    async ({ namespace, params: { key } }) =>
-      (
-        found(await store.rows.head("delayed_starts", delayedId(namespace, key)), "Delayed start", key)
-          .head as DelayedHead
-      ).start,
+    { summary: "Read a delayed start", needs: "view", reply: delayedStartSchema },
+    async ({ scope, params: { key } }) => {
+      const head = (await store.rows.head("delayed_starts", delayedId(scope.namespace, key)))?.head;
+      return found(head && isWithin(scope, head) ? (head as DelayedHead).start : undefined, "Delayed start", key);
+    },
   );
   route(
     "GET /delayed",
     {
       summary: "List delayed starts, soonest first",
+      needs: "view",
       query: {
         ...pagingFields,
         status: delayedStartSchema.shape.status.optional(),
@@ -63,9 +80,9 @@ export function delayedRoutes(route: Route, { runtime, store }: Services): void 
       },
       reply: pageSchema(delayedStartSchema),
     },
-    async ({ namespace, query }) => {
+    async ({ scope, query }) => {
       const where = allOf(equalTo({ status: query.status }), query.key && compare("key", "CONTAINS", query.key));
-      const page = await store.searches.subjects<DelayedHead>("delayed_starts", searchOf(namespace, query, where));
+      const page = await store.searches.subjects<DelayedHead>("delayed_starts", searchOf(scope, query, where));
       return { ...page, results: page.results.map(({ start }) => start) };
     },
   );

@@ -6,6 +6,7 @@ import { z } from "zod";
 import { DownbeatError } from "../model/errors.ts";
 import { LIMITS } from "../model/limits.ts";
 import { cut } from "../model/payload.ts";
+import { BadToken } from "./door.ts";
 
 const METHODS = ["GET", "POST", "PUT", "DELETE"] as const;
 const instance = hostname();
@@ -17,6 +18,7 @@ export const errorSchema = z
     message: z.string(),
     instance: z.string(),
     retryable: z.boolean(),
+    error: z.enum(["EXPIRED_TOKEN", "INVALID_TOKEN"]).optional(),
     validationErrors: z.array(z.object({ path: z.string(), message: z.string() })).optional(),
   })
   .meta({ id: "Error" });
@@ -34,14 +36,25 @@ export function errorHandler(
   log: Logger,
 ): (error: FastifyError | DownbeatError, request: FastifyRequest, reply: FastifyReply) => void {
   return (error, { method, url }, reply) => {
-    const { status, code, message, retryable, problems } = worded(error);
+    const { status, code, message, retryable, problems, retryAfterSeconds } = worded(error);
     if (code === "INTERNAL") log.error({ err: error, method, url }, "A request failed");
-    if (retryable) reply.header("Retry-After", "1");
+    if (retryable) reply.header("Retry-After", retryAfterSeconds);
+    if (status === 401) reply.header("WWW-Authenticate", "Bearer");
     const validationErrors = problems.length > 0 ? problems : undefined;
     void reply
       .code(status)
       .type("application/json; charset=utf-8")
-      .send(JSON.stringify({ status, code, message, instance, retryable, validationErrors }));
+      .send(
+        JSON.stringify({
+          status,
+          code,
+          message,
+          instance,
+          retryable,
+          validationErrors,
+          error: error instanceof BadToken ? error.error : undefined,
+        }),
+      );
   };
 }
 

@@ -10,12 +10,13 @@ export function outlineRoutes(route: Route, { reader }: Services): void {
     "GET /workflow/:id/outline",
     {
       summary: "Read the status and times of a run's tasks, without their payloads",
+      needs: "view",
       query: {
         since: z.string().optional().describe("The cursor of an earlier reply, to get only what has changed"),
         latest: flag.default(false).describe("Only the newest attempt at each task that the definition names"),
       },
       reply: runOutlineSchema,
     },
-    ({ namespace, params, query }) => reader.read(namespace, params.id, (run) => outlineRun(run, query)),
+    ({ scope, params, query }) => reader.read(scope, params.id, (run) => outlineRun(run, query)),
   );
 }

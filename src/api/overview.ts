@@ -14,22 +14,18 @@ export function overviewRoutes(route: Route, services: Services): void {
   const { runtime, store } = services;
   route(
     "GET /overview",
-    { summary: "Say what is running, failing and due", reply: overviewSchema },
+    { summary: "Say what is running, failing and due", needs: "view", reply: overviewSchema },
     async (call): Promise<Overview> => {
-      const { namespace } = call;
+      const { scope } = call;
       const now = runtime.clock.now();
-      const soonest = searchOf(
-        namespace,
-        { start: 0, size: SHOWN, sort: "nextRunTime" },
-        compare("nextRunTime", ">", 0),
-      );
+      const soonest = searchOf(scope, { start: 0, size: SHOWN, sort: "nextRunTime" }, compare("nextRunTime", ">", 0));
       const [running, outcomes, failing, nextDue, sizes, polls] = await Promise.all([
-        store.searches.runs(searchOf(namespace, { start: 0, size: 0 }, equalTo({ status: "RUNNING" }))),
-        store.tallies.byHour(namespace, now - 8 * DAY),
-        store.tallies.failingMost(namespace, now - 7 * DAY, SHOWN),
+        store.searches.runs(searchOf(scope, { start: 0, size: 0 }, equalTo({ status: "RUNNING" }))),
+        store.tallies.byHour(scope, now - 8 * DAY),
+        store.tallies.failingMost(scope, now - 7 * DAY, SHOWN),
         findSchedules(services, call, soonest),
-        sizesOf(services, namespace),
-        pollsOf(services, namespace),
+        sizesOf(services, scope),
+        pollsOf(services, scope),
       ]);
       const lastPolls = new Map(polls.map(({ name, lastPollTime }) => [name, lastPollTime]));
       return {

@@ -1,9 +1,11 @@
 /** Queues, and who polls them. */
 import { z } from "zod";
+import type { Rights } from "../access/rights.ts";
 import { RUN } from "../engine/decide.ts";
 import { integer, label, name } from "../model/fields.ts";
 import type { TaskAddress } from "../model/ids.ts";
 import { LIMITS } from "../model/limits.ts";
+import { type Scope, isWithin } from "../model/owner.ts";
 import { type Page, pageSchema } from "../model/page.ts";
 import {
   type NodeSighting,
@@ -27,7 +29,7 @@ const sizesSchema = z.record(z.string(), z.int());
 /** The last poll of each of a namespace's queues by each worker, oldest first. */
 export async function pollsOf(
   { presence }: Services,
-  namespace: string,
+  scope: Scope,
   since = 0,
 ): Promise<(PollData & { name: string })[]> {
   return (await presence.pollsSince(since)).flatMap(({ queue: id, workerId, time }) => {
@@ -39,85 +41,108 @@ export async function pollsOf(
       workerId,
       lastPollTime: time,
     };
-    return queue.namespace === namespace && time >= since ? poll : [];
+    return isWithin(scope, queue) && time >= since ? poll : [];
   });
 }
 
 /** Of the queues that are not empty, by name. */
-export async function sizesOf({ store }: Services, namespace: string): Promise<[name: string, size: number][]> {
-  return [...(await store.queues.sizes())].flatMap(([id, size]) => {
+export async function sizesOf({ store }: Services, scope: Scope): Promise<[name: string, size: number][]> {
+  const sizes = new Map<string, number>();
+  for (const [id, size] of await store.queues.sizes()) {
     const queue = parseQueueId(id);
-    return queue.namespace === namespace ? [[queueName(queue), size]] : [];
-  });
+    if (isWithin(scope, queue)) sizes.set(queueName(queue), size + (sizes.get(queueName(queue)) ?? 0));
+  }
+  return [...sizes];
 }
 
 export function queueRoutes(route: Route, services: Services): void {
   const { presence, runtime, store } = services;
-  const sizeOf = async (queue: string): Promise<number> => (await store.queues.sizes(queue)).get(queue) ?? 0;
-  async function allSizes(namespace: string): Promise<[string, number][]> {
-    const polled = (await pollsOf(services, namespace)).map((poll): [string, number] => [poll.name, 0]);
-    return [...polled, ...(await sizesOf(services, namespace))];
+  async function sizeOf({ roster }: Rights, scope: Scope, type: string, domain?: string): Promise<number> {
+    const { namespace, groups = roster.all("group", namespace).map((group) => group.name) } = scope;
+    let size = 0;
+    for (const group of new Set(groups))
+      for (const one of (await store.queues.sizes(queueId({ namespace, group }, type, domain))).values()) size += one;
+    return size;
   }
-  async function lastPolls(namespace: string): Promise<PollData[]> {
-    return [...new Map((await pollsOf(services, namespace)).map(({ name: key, ...poll }) => [key, poll])).values()];
+  async function allSizes(scope: Scope): Promise<[string, number][]> {
+    const polled = (await pollsOf(services, scope)).map((poll): [string, number] => [poll.name, 0]);
+    return [...polled, ...(await sizesOf(services, scope))];
+  }
+  async function lastPolls(scope: Scope): Promise<PollData[]> {
+    return [...new Map((await pollsOf(services, scope)).map(({ name: key, ...poll }) => [key, poll])).values()];
   }
   function tasksOfType(
-    namespace: string,
+    scope: Scope,
     taskType: string,
     statuses: string[],
     paging: { start: number; size: number },
   ): Promise<Page<TaskAddress>> {
     return store.searches.tasks(
-      searchOf(namespace, paging, allOf(equalTo({ taskType }), compare("status", "IN", ...statuses))),
+      searchOf(scope, paging, allOf(equalTo({ taskType }), compare("status", "IN", ...statuses))),
     );
   }
 
   route(
     "GET /tasks/queue/size",
-    { summary: "Count the tasks in a queue", query: { taskType: name, domain: label.optional() }, reply: z.int() },
-    ({ owner, query }) => sizeOf(queueId(owner, query.taskType, query.domain)),
+    {
+      summary: "Count the tasks in a queue",
+      needs: "view",
+      query: { taskType: name, domain: label.optional() },
+      reply: z.int(),
+    },
+    ({ rights, scope, query }) => sizeOf(rights, scope, query.taskType, query.domain),
   );
   route(
     "GET /tasks/queue/sizes",
-    { summary: "Count the tasks in some queues", query: { taskType: many(name) }, reply: sizesSchema },
-    async ({ namespace, query }) => {
-      const sizes = new Map(await sizesOf(services, namespace));
+    { summary: "Count the tasks in some queues", needs: "view", query: { taskType: many(name) }, reply: sizesSchema },
+    async ({ scope, query }) => {
+      const sizes = new Map(await sizesOf(services, scope));
       return Object.fromEntries(query.taskType.map((type) => [type, sizes.get(type) ?? 0]));
     },
   );
   route(
     "GET /tasks/queue/all",
-    { summary: "Count the tasks in every queue", reply: sizesSchema },
-    async ({ namespace }) => Object.fromEntries(await allSizes(namespace)),
+    { summary: "Count the tasks in every queue", needs: "view", reply: sizesSchema },
+    async ({ scope }) => Object.fromEntries(await allSizes(scope)),
   );
   route(
     "GET /tasks/queue/all/verbose",
     {
       summary: "The same, in Conductor's shape of shards",
+      needs: "view",
       reply: z.record(z.string(), z.record(z.string(), sizesSchema)),
     },
-    async ({ namespace }) =>
-      Object.fromEntries((await allSizes(namespace)).map(([queue, size]) => [queue, { a: { size, uacked: 0 } }])),
+    async ({ scope }) =>
+      Object.fromEntries((await allSizes(scope)).map(([queue, size]) => [queue, { a: { size, uacked: 0 } }])),
   );
   route(
     "GET /tasks/queue/polldata",
-    { summary: "Say who last polled a type's queues", query: { taskType: name }, reply: z.array(pollDataSchema) },
-    async ({ namespace, query }) => (await lastPolls(namespace)).filter((poll) => poll.queueName === query.taskType),
+    {
+      summary: "Say who last polled a type's queues",
+      needs: "view",
+      query: { taskType: name },
+      reply: z.array(pollDataSchema),
+    },
+    async ({ scope, query }) => (await lastPolls(scope)).filter((poll) => poll.queueName === query.taskType),
   );
   route(
     "GET /tasks/queue/polldata/all",
-    { summary: "Say who last polled each queue", reply: z.array(pollDataSchema) },
-    ({ namespace }) => lastPolls(namespace),
+    { summary: "Say who last polled each queue", needs: "view", reply: z.array(pollDataSchema) },
+    ({ scope }) => lastPolls(scope),
   );
   route(
     "POST /tasks/queue/requeue/:type",
-    { summary: "Put tasks that workers hold back on their queue; the reply is how many", reply: "text" },
-    async ({ namespace, params }) => {
-      const { results } = await tasksOfType(namespace, params.type, ["IN_PROGRESS"], {
+    {
+      summary: "Put tasks that workers hold back on their queue; the reply is how many",
+      needs: "operate",
+      reply: "text",
+    },
+    async ({ send, scope, params }) => {
+      const { results } = await tasksOfType(scope, params.type, ["IN_PROGRESS"], {
         start: 0,
         size: LIMITS.searchHits,
       });
-      const requeued = await Promise.all(results.map(({ runId, seq }) => runtime.send(RUN, runId, "requeue", { seq })));
+      const requeued = await Promise.all(results.map(({ runId, seq }) => send(RUN, runId, "requeue", { seq })));
       return String(requeued.filter(Boolean).length);
     },
   );
@@ -125,27 +150,33 @@ export function queueRoutes(route: Route, services: Services): void {
     "GET /admin/task/:type",
     {
       summary: "List the open tasks of a type",
+      needs: "view",
       query: { start: pagingFields.start, count: integer(0, LIMITS.pageSize).default(100) },
       reply: z.array(taskViewSchema),
     },
-    async ({ namespace, params, query: { start, count: size } }) =>
+    async ({ scope, params, query: { start, count: size } }) =>
       (
         await readFoundTasks(
           services,
-          namespace,
-          await tasksOfType(namespace, params.type, ["SCHEDULED", "IN_PROGRESS"], { start, size }),
+          scope,
+          await tasksOfType(scope, params.type, ["SCHEDULED", "IN_PROGRESS"], { start, size }),
         )
       ).results,
   );
 
   route(
     "GET /workers",
-    { summary: "List the workers that are online", query: pagingFields, reply: pageSchema(workerSchema) },
-    async ({ namespace, query }) => {
+    {
+      summary: "List the workers that are online",
+      needs: "view",
+      query: pagingFields,
+      reply: pageSchema(workerSchema),
+    },
+    async ({ scope, query }) => {
       const workers = new Map<string, WorkerSighting>();
       for (const { workerId, name: queue, lastPollTime } of await pollsOf(
         services,
-        namespace,
+        scope,
         runtime.clock.now() - ONLINE_MS,
       )) {
         workers.set(workerId, {
@@ -162,7 +193,7 @@ export function queueRoutes(route: Route, services: Services): void {
   );
   route(
     "GET /nodes",
-    { summary: "List the nodes that are online", query: pagingFields, reply: pageSchema(nodeSchema) },
+    { summary: "List the nodes that are online", needs: "view", query: pagingFields, reply: pageSchema(nodeSchema) },
     async ({ query }) => {
       // Every node polls for HTTP calls to make.
       const polls = (await presence.pollsSince(runtime.clock.now() - ONLINE_MS)).filter(

@@ -1,13 +1,15 @@
 /** One declaration gives a route its checks, its types and its entry in the OpenAPI document. */
-import type { FastifyInstance, FastifyReply, FastifyRequest, HTTPMethods } from "fastify";
+import type { FastifyInstance, FastifyReply, HTTPMethods } from "fastify";
 import { z } from "zod";
 import { type Problem, notFound } from "../model/errors.ts";
 import { parse } from "../model/fields.ts";
 import { stringifyJson } from "../model/json.ts";
-import { DEFAULT_OWNER, type Owner } from "../model/owner.ts";
 import { cut } from "../model/payload.ts";
 import type { Language } from "../model/timing.ts";
+import type { Runtime } from "../runtime/runtime.ts";
 import { jsonBody, textBody } from "./body.ts";
+import { type Call, sender } from "./call.ts";
+import type { Admission } from "./door.ts";
 import { errorSchema } from "./errors.ts";
 
 /** Well under the 8 KB that proxies allow for all of a reply's headers. */
@@ -19,7 +21,7 @@ type ParamsOf<Path> = Path extends `${string}:${infer Name}/${infer Rest}`
     ? Name
     : never;
 
-interface Spec<Query, Body> {
+interface Spec<Query, Body> extends Admission {
   summary: string;
   query?: Query;
   /** An empty body reads as `{}`. With "text" the body is not JSON, whatever its label. */
@@ -29,16 +31,6 @@ interface Spec<Query, Body> {
   whenEmpty?: 200 | 204;
   /** For a body that the handler checks itself: the schema that the document shows. */
   shownBody?: z.ZodType;
-}
-
-export interface Call<Name extends string = never, Query = unknown, Body = unknown> {
-  params: Record<Name, string>;
-  query: Query;
-  body: Body;
-  owner: Owner;
-  namespace: string;
-  request: FastifyRequest;
-  reply: FastifyReply;
 }
 
 export type Route = <
@@ -53,19 +45,13 @@ export type Route = <
   ) => unknown,
 ) => void;
 
-function ownerOf({ headers }: FastifyRequest): Owner {
-  const namespace = headers["x-namespace"];
-  if (namespace && namespace !== DEFAULT_OWNER.namespace) throw notFound("Namespace", cut(String(namespace), 100));
-  return DEFAULT_OWNER;
-}
-
 /** Clients write a parameter that they have no value for as `name=`. */
 function withoutBlanks(query: Record<string, unknown>): Record<string, unknown> {
   for (const key in query) if (query[key] === "") query[key] = undefined;
   return query;
 }
 
-function send(
+function answer(
   reply: FastifyReply,
   { reply: kind, whenEmpty = 200 }: Spec<unknown, unknown>,
   result: unknown,
@@ -82,6 +68,8 @@ function documented(spec: Spec<unknown, z.ZodType | "text">, querystring: z.ZodT
   return {
     summary,
     tags: [tag],
+    "x-permission": spec.needs,
+    ...(spec.needs === "public" && { security: [] }),
     ...(querystring && { querystring }),
     ...(shownBody && (shownBody === "text" ? { body: z.string(), consumes: ["text/plain"] } : { body: shownBody })),
     response: { [whenEmpty]: nothing, ...(reply && { 200: reply === "text" ? text : reply }), default: errorSchema },
@@ -89,27 +77,32 @@ function documented(spec: Spec<unknown, z.ZodType | "text">, querystring: z.ZodT
 }
 
 /** Declares routes under `/api`, listed in the document under one tag. */
-export function routesOn(app: FastifyInstance, tag: string): Route {
+export function routesOn(app: FastifyInstance, runtime: Runtime, tag: string): Route {
   return (path, spec, handle) => {
     const [method = "", url = ""] = path.split(" ");
     const query = spec.query && z.object(spec.query);
     const { body } = spec as Spec<unknown, z.ZodType | "text">;
+    const { needs, changes } = spec;
+    const right = needs === "public" || needs === "login" ? undefined : needs;
     app.route({
       method,
       url: `/api${url}`,
+      config: { needs, changes },
       schema: documented(spec, query, tag),
       async handler(request, reply) {
-        const owner = ownerOf(request);
-        const call: Call<string> = {
+        const { rights } = request;
+        const call = {
           params: request.params as Record<string, string>,
           query: query && parse(query, withoutBlanks(request.query as Record<string, unknown>)),
           body: body && (body === "text" ? textBody(request) : parse(body, jsonBody(request))),
-          owner,
-          namespace: owner.namespace,
+          namespace: right && rights.namespace,
+          rights,
+          scope: right && rights.scope(right),
+          send: right && sender(runtime, request, right),
           request,
           reply,
         };
-        return send(reply, spec, await handle(call as never));
+        return answer(reply, spec, await handle(call as never));
       },
     });
   };

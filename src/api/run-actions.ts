@@ -1,14 +1,21 @@
 /** What an operator can do to a run, or to many. */
 import { z } from "zod";
+import type { Rights } from "../access/rights.ts";
 import { RUN } from "../engine/decide.ts";
+import type { Deciding } from "../engine/needs.ts";
+import type { Run } from "../engine/run.ts";
+import { type Task, nameOf } from "../engine/task.ts";
+import { notFound } from "../model/errors.ts";
 import { emptyPayload, flag, lenient, payload, strict } from "../model/fields.ts";
 import { parseTaskId } from "../model/ids.ts";
 import { LIMITS } from "../model/limits.ts";
+import type { Scope } from "../model/owner.ts";
 import { bulkReplySchema } from "../model/page.ts";
 import { fixRequestFields, rerunRequestSchema } from "../model/requests.ts";
 import { runViewSchema } from "../model/run.ts";
 import { runIdOf } from "./addresses.ts";
 import { bulkOf, forEach } from "./bulk.ts";
+import type { Call } from "./call.ts";
 import type { Route } from "./route.ts";
 import { readRun } from "./runs.ts";
 import type { Services } from "./services.ts";
@@ -20,19 +27,31 @@ interface Action<Query> {
 }
 
 /** A task to rerun from may be one of a sub-workflow, whose reopening then reopens its ancestors. */
-async function runOfTask({ reader }: Services, namespace: string, id: string, taskId = ""): Promise<string> {
+async function runOfTask({ reader }: Services, scope: Scope, id: string, taskId = ""): Promise<string> {
   const inner = parseTaskId(taskId)?.runId;
   let at = inner;
   for (let depth = 0; at && at !== id && depth <= LIMITS.runDepth; depth++) {
-    at = await reader.glance(namespace, at, function* ({ head }) {
+    at = await reader.glance(scope, at, function* ({ head }) {
       return head.parent?.id;
     });
   }
   return inner && at === id ? inner : id;
 }
 
+/** The input of a task that the server performs says what it calls or runs, with the group's secrets: to edit it is to define. */
+function admitEdits(rights: Rights, isEdited: (task: Task) => boolean): (run: Run) => Deciding {
+  return function* (run) {
+    const { head } = run;
+    if (!rights.sees(head)) throw notFound("Workflow", run.id);
+    rights.demand("operate", head.group);
+    if (rights.has("define", head.group)) return;
+    const edited = (yield* run.tasks.all()).filter(isEdited);
+    if (edited.some((task) => run.definitionOf(task).type !== "SIMPLE")) rights.demand("define", head.group);
+  };
+}
+
 export function runActionRoutes(route: Route, services: Services): void {
-  const { runtime } = services;
+  const needs = "operate";
   const reason = z.string().optional();
 
   /** An action has a route for one run and a route for many. */
@@ -40,27 +59,35 @@ export function runActionRoutes(route: Route, services: Services): void {
     one: `${"PUT" | "POST" | "DELETE"} /workflow/:id${string}`,
     bulk: `${"PUT" | "POST" | "DELETE"} /workflow/bulk/${string}`,
     spec: Action<Query>,
-    act: (id: string, query: z.output<z.ZodObject<Query>>) => Promise<unknown>,
+    act: (send: Call["send"], id: string, query: z.output<z.ZodObject<Query>>) => Promise<unknown>,
   ): void {
-    route(one as "PUT /workflow/:id", spec, ({ params, query }) => act(runIdOf(params.id), query));
+    route(one as "PUT /workflow/:id", { ...spec, needs }, ({ send, params, query }) =>
+      act(send, runIdOf(params.id), query),
+    );
     route(
       bulk,
-      { summary: `${spec.summary}, for many`, query: spec.query, body: bulkOf(z.string()), reply: bulkReplySchema },
-      ({ body, query }) => forEach(body, (id) => act(runIdOf(id), query).then(() => id)),
+      {
+        summary: `${spec.summary}, for many`,
+        needs,
+        query: spec.query,
+        body: bulkOf(z.string()),
+        reply: bulkReplySchema,
+      },
+      ({ send, body, query }) => forEach(body, (id) => act(send, runIdOf(id), query).then(() => id)),
     );
   }
 
-  both("PUT /workflow/:id/pause", "PUT /workflow/bulk/pause", { summary: "Pause a run" }, (id) =>
-    runtime.send(RUN, id, "pause", undefined),
+  both("PUT /workflow/:id/pause", "PUT /workflow/bulk/pause", { summary: "Pause a run" }, (send, id) =>
+    send(RUN, id, "pause", undefined),
   );
-  both("PUT /workflow/:id/resume", "PUT /workflow/bulk/resume", { summary: "Resume a run" }, (id) =>
-    runtime.send(RUN, id, "resume", undefined),
+  both("PUT /workflow/:id/resume", "PUT /workflow/bulk/resume", { summary: "Resume a run" }, (send, id) =>
+    send(RUN, id, "resume", undefined),
   );
   both(
     "DELETE /workflow/:id",
     "POST /workflow/bulk/terminate",
     { summary: "Terminate a run", query: { reason } },
-    (id, query) => runtime.send(RUN, id, "terminate", query),
+    (send, id, query) => send(RUN, id, "terminate", query),
   );
   both(
     "POST /workflow/:id/retry",
@@ -70,13 +97,13 @@ export function runActionRoutes(route: Route, services: Services): void {
       query: { resumeSubworkflowTasks: flag.default(false) },
       whenEmpty: 204,
     },
-    (id, query) => runtime.send(RUN, id, "retry", { resumeChildren: query.resumeSubworkflowTasks }),
+    (send, id, query) => send(RUN, id, "retry", { resumeChildren: query.resumeSubworkflowTasks }),
   );
   both(
     "POST /workflow/:id/restart",
     "POST /workflow/bulk/restart",
     { summary: "Begin an ended run again", query: { useLatestDefinitions: flag.default(false) }, whenEmpty: 204 },
-    (id, query) => runtime.send(RUN, id, "restart", { useLatest: query.useLatestDefinitions }),
+    (send, id, query) => send(RUN, id, "restart", { useLatest: query.useLatestDefinitions }),
   );
   both(
     "DELETE /workflow/:id/remove",
@@ -85,25 +112,22 @@ export function runActionRoutes(route: Route, services: Services): void {
       summary: "Delete an ended run",
       query: { archiveWorkflow: flag.default(true).describe("If false, a live run is deleted too") },
     },
-    (id, query) => runtime.send(RUN, id, "remove", { force: !query.archiveWorkflow }),
+    (send, id, query) => send(RUN, id, "remove", { force: !query.archiveWorkflow }),
   );
   both(
     "DELETE /workflow/:id/terminate-remove",
     "DELETE /workflow/bulk/terminate-remove",
     { summary: "Terminate and delete a run", query: { reason } },
-    (id, query) => runtime.send(RUN, id, "remove", { ...query, force: true }),
+    (send, id, query) => send(RUN, id, "remove", { ...query, force: true }),
   );
 
   route(
     "POST /workflow/:id/rerun",
-    { summary: "Begin an ended run again from one of its tasks", body: rerunRequestSchema, reply: "text" },
-    async ({ namespace, params, body }) => {
-      await runtime.send(
-        RUN,
-        await runOfTask(services, namespace, runIdOf(params.id), body.reRunFromTaskId),
-        "rerun",
-        body,
-      );
+    { summary: "Begin an ended run again from one of its tasks", needs, body: rerunRequestSchema, reply: "text" },
+    async ({ send, rights, scope, params, body }) => {
+      const id = await runOfTask(services, scope, runIdOf(params.id), body.reRunFromTaskId);
+      const seq = body.taskInput && parseTaskId(body.reRunFromTaskId ?? "")?.seq;
+      await send(RUN, id, "rerun", body, { admit: admitEdits(rights, (task) => task.seq === seq) });
       return params.id;
     },
   );
@@ -111,36 +135,42 @@ export function runActionRoutes(route: Route, services: Services): void {
     "POST /workflow/:id/fix",
     {
       summary: "Retry a failed run with edited input or another version, keeping finished work",
+      needs,
       body: strict(fixRequestFields),
       whenEmpty: 204,
     },
-    ({ params, body }) => runtime.send(RUN, runIdOf(params.id), "fix", body),
+    ({ send, rights, params, body }) => {
+      const edited = new Set(Object.keys(body.taskInputs ?? {}));
+      const admit = admitEdits(rights, (task) => edited.has(task.ref) || edited.has(nameOf(task)));
+      return send(RUN, runIdOf(params.id), "fix", body, { admit });
+    },
   );
   route(
     "PUT /workflow/:id/skiptask/:ref",
     {
       summary: "Skip a task that has not started",
+      needs,
       body: lenient({ taskInput: emptyPayload, taskOutput: emptyPayload }),
     },
-    ({ params: { id, ref }, body }) =>
-      runtime.send(RUN, runIdOf(id), "skip", { ref, input: body.taskInput, output: body.taskOutput }),
+    ({ send, params: { id, ref }, body }) =>
+      send(RUN, runIdOf(id), "skip", { ref, input: body.taskInput, output: body.taskOutput }),
   );
   route(
     "POST /workflow/:id/resetcallbacks",
-    { summary: "Make a run's delayed tasks due now", whenEmpty: 204 },
-    ({ params }) => runtime.send(RUN, runIdOf(params.id), "resetCallbacks", undefined),
+    { summary: "Make a run's delayed tasks due now", needs, whenEmpty: 204 },
+    ({ send, params }) => send(RUN, runIdOf(params.id), "resetCallbacks", undefined),
   );
   route(
     "POST /workflow/:id/variables",
-    { summary: "Merge values into a run's variables", body: payload, reply: runViewSchema },
-    async ({ namespace, params, body }) => {
-      await runtime.send(RUN, runIdOf(params.id), "setVariables", { values: body });
-      return readRun(services, namespace, params.id);
+    { summary: "Merge values into a run's variables", needs, body: payload, reply: runViewSchema },
+    async ({ send, scope, params, body }) => {
+      await send(RUN, runIdOf(params.id), "setVariables", { values: body });
+      return readRun(services, scope, params.id);
     },
   );
   route(
     "PUT /workflow/decide/:id",
-    { summary: "Let a run take any step that it can; it never needs this" },
-    ({ params }) => runtime.send(RUN, runIdOf(params.id), "nudge", undefined),
+    { summary: "Let a run take any step that it can; it never needs this", needs },
+    ({ send, params }) => send(RUN, runIdOf(params.id), "nudge", undefined),
   );
 }

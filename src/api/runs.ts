@@ -2,24 +2,32 @@
 import { z } from "zod";
 import { RUN } from "../engine/decide.ts";
 import { explain } from "../engine/explain.ts";
-import type { Start } from "../engine/starting.ts";
 import { readTasks, viewRun } from "../engine/views.ts";
 import { flag, integer, label, parse, payload } from "../model/fields.ts";
 import { LIMITS } from "../model/limits.ts";
+import type { Scope } from "../model/owner.ts";
 import { bulkReplySchema, pageSchema } from "../model/page.ts";
-import { startRequestSchema } from "../model/requests.ts";
+import { type Mocks, type StartRequest, startRequestSchema } from "../model/requests.ts";
 import { type RunView, explanationSchema, runViewSchema, taskStatusSchema, taskViewSchema } from "../model/run.ts";
 import { bulkOf, forEach } from "./bulk.ts";
+import type { Call } from "./call.ts";
 import { type Route, languageOf, many } from "./route.ts";
 import { pageOf } from "./search-query.ts";
 import type { Services } from "./services.ts";
+import { startOf, unlessRoutine } from "./starters.ts";
 
-export function startRun({ runtime }: Services, start: Start): Promise<string> {
-  return runtime.send(RUN, runtime.newId(), "start", start, { isFirst: true });
+export function startRun(
+  { runtime }: Services,
+  { send, rights }: Call,
+  request: StartRequest,
+  mocks?: Mocks,
+): Promise<string> {
+  const start = { ...startOf(rights, request, mocks !== undefined), mocks };
+  return send(RUN, runtime.newId(), "start", start, { isFirst: true, admit: undefined, ...unlessRoutine(rights) });
 }
 
-export function readRun({ reader }: Services, namespace: string, id: string, includeTasks = true): Promise<RunView> {
-  return reader.read(namespace, id, (run) => viewRun(run, includeTasks));
+export function readRun({ reader }: Services, scope: Scope, id: string, includeTasks = true): Promise<RunView> {
+  return reader.read(scope, id, (run) => viewRun(run, includeTasks));
 }
 
 export function runRoutes(route: Route, services: Services): void {
@@ -28,42 +36,43 @@ export function runRoutes(route: Route, services: Services): void {
 
   route(
     "POST /workflow",
-    { summary: "Start a run; the reply is its id", body: startRequestSchema, reply: "text" },
-    ({ owner, body }) => startRun(services, { owner, request: body }),
+    { summary: "Start a run; the reply is its id", needs: "operate", body: startRequestSchema, reply: "text" },
+    (call) => startRun(services, call, call.body),
   );
   route(
     "POST /workflow/:name",
     {
       summary: "Start a run with the body as its input",
+      needs: "operate",
       query: { version: integer(0).optional(), correlationId: label.optional(), priority: integer(0, 99).optional() },
       body: payload,
       reply: "text",
     },
-    ({ owner, params, query, body }) =>
-      startRun(services, { owner, request: parse(startRequestSchema, { ...query, ...params, input: body }) }),
+    (call) => startRun(services, call, parse(startRequestSchema, { ...call.query, ...call.params, input: call.body })),
   );
 
   route(
     "GET /workflow/:id",
-    { summary: "Read a run", query: withTasks, reply: runViewSchema },
-    ({ namespace, params, query }) => readRun(services, namespace, params.id, query.includeTasks),
+    { summary: "Read a run", needs: "view", query: withTasks, reply: runViewSchema },
+    ({ scope, params, query }) => readRun(services, scope, params.id, query.includeTasks),
   );
   route(
     "POST /workflow/bulk/search",
-    { summary: "Read many runs", query: withTasks, body: bulkOf(z.string()), reply: bulkReplySchema },
-    ({ namespace, query, body }) => forEach(body, (id) => readRun(services, namespace, id, query.includeTasks)),
+    { summary: "Read many runs", needs: "view", query: withTasks, body: bulkOf(z.string()), reply: bulkReplySchema },
+    ({ scope, query, body }) => forEach(body, (id) => readRun(services, scope, id, query.includeTasks)),
   );
   route(
     "GET /workflow/:id/status",
     {
       summary: "Read a run's status",
+      needs: "view",
       query: { includeOutput: flag.default(false), includeVariables: flag.default(false) },
       reply: runViewSchema
         .pick({ workflowId: true, correlationId: true, status: true, output: true, variables: true })
         .partial({ output: true, variables: true }),
     },
-    ({ namespace, params, query: { includeOutput, includeVariables } }) =>
-      reader.read(namespace, params.id, function* (run) {
+    ({ scope, params, query: { includeOutput, includeVariables } }) =>
+      reader.read(scope, params.id, function* (run) {
         const { correlationId, status } = run.head;
         const view = includeOutput || includeVariables ? yield* viewRun(run, false) : undefined;
         const [output, variables] = [
@@ -77,6 +86,7 @@ export function runRoutes(route: Route, services: Services): void {
     "GET /workflow/:id/tasks",
     {
       summary: "Read a page of a run's tasks",
+      needs: "view",
       query: {
         start: integer(0).default(0),
         count: integer(0, LIMITS.pageSize).default(15),
@@ -84,8 +94,8 @@ export function runRoutes(route: Route, services: Services): void {
       },
       reply: pageSchema(taskViewSchema),
     },
-    ({ namespace, params, query: { start, count, status } }) =>
-      reader.read(namespace, params.id, function* (run) {
+    ({ scope, params, query: { start, count, status } }) =>
+      reader.read(scope, params.id, function* (run) {
         const tasks = (yield* run.tasks.all()).filter((task) => status.length === 0 || status.includes(task.status));
         const page = pageOf(tasks, { start, size: count });
         return { ...page, results: yield* readTasks(run, page.results) };
@@ -93,7 +103,7 @@ export function runRoutes(route: Route, services: Services): void {
   );
   route(
     "GET /workflow/:id/explain",
-    { summary: "Say what a run and each of its open tasks wait for", reply: explanationSchema },
-    (call) => reader.read(call.namespace, call.params.id, (run) => explain(run, languageOf(call), runtime.clock.now())),
+    { summary: "Say what a run and each of its open tasks wait for", needs: "view", reply: explanationSchema },
+    (call) => reader.read(call.scope, call.params.id, (run) => explain(run, languageOf(call), runtime.clock.now())),
   );
 }

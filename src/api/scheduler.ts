@@ -1,5 +1,6 @@
 /** What concerns all schedules: previews, history and the global pause. */
 import { z } from "zod";
+import { Changes } from "../engine/changes.ts";
 import { drive } from "../model/answer.ts";
 import { integer, label, payload, time } from "../model/fields.ts";
 import { LIMITS } from "../model/limits.ts";
@@ -14,6 +15,7 @@ import {
 import { allOf, compare } from "../model/search.ts";
 import { timingOf } from "../triggers/schedules/timing.ts";
 import { preview } from "../triggers/schedules/view.ts";
+import { auditEntry } from "./call.ts";
 import { type Route, languageOf } from "./route.ts";
 import { type Dialect, searchFields, searchOf } from "./search-query.ts";
 import type { Services } from "./services.ts";
@@ -36,18 +38,20 @@ export function schedulerRoutes(route: Route, { runtime, schedules, store, timer
     "POST /scheduler/preview",
     {
       summary: "Say in words when an expression fires, and give its next times",
+      needs: "view",
       body: previewRequestSchema,
       reply: previewSchema,
     },
     (call) => {
       const request = { ...call.body, zoneId: call.body.zoneId || defaultZone };
-      return drive(preview(call.namespace, request, runtime.clock.now(), languageOf(call)), runtime.sources);
+      return drive(preview(call.scope, request, runtime.clock.now(), languageOf(call)), runtime.sources);
     },
   );
   route(
     "GET /scheduler/nextFewSchedules",
     {
       summary: "Give an expression's next times",
+      needs: "view",
       query: {
         cronExpression: z.string(),
         zoneId: label.default(defaultZone),
@@ -63,22 +67,23 @@ export function schedulerRoutes(route: Route, { runtime, schedules, store, timer
     "GET /scheduler/search/executions",
     {
       summary: "Search what became of slots",
+      needs: "view",
       query: { ...searchFields, scheduledTimeAfter: time.optional(), scheduledTimeBefore: time.optional() },
       reply: pageSchema(slotRecordSchema),
     },
-    ({ namespace, query }) => {
+    ({ scope, query }) => {
       const { scheduledTimeAfter: after, scheduledTimeBefore: before } = query;
       const range = allOf(
         after !== undefined && compare("scheduledTime", ">", after),
         before !== undefined && compare("scheduledTime", "<", before),
       );
-      return store.searches.slots(searchOf(namespace, query, range, HISTORY));
+      return store.searches.slots(searchOf(scope, query, range, HISTORY));
     },
   );
 
   route(
     "GET /scheduler/status",
-    { summary: "Read the global pause and the settings for zones", reply: schedulerStatusSchema },
+    { summary: "Read the global pause and the settings for zones", needs: "view", reply: schedulerStatusSchema },
     async (): Promise<SchedulerStatus> => {
       const { areSchedulesPaused } = await store.timers.survey(runtime.clock.now());
       return { paused: areSchedulesPaused, defaultZoneId: defaultZone, requireZone };
@@ -88,16 +93,24 @@ export function schedulerRoutes(route: Route, { runtime, schedules, store, timer
     pause: "Hold all schedules on all nodes, as if the servers were down",
     resume: "End the global pause",
   })) {
-    route(`GET /scheduler/admin/${verb}`, { summary, reply: payload }, async () => {
-      await store.timers.pauseSchedules(verb === "pause");
-      timers.hurry();
-      return { status: "done" };
-    });
+    route(
+      `GET /scheduler/admin/${verb}`,
+      { summary, needs: "administer", changes: true, reply: payload },
+      async ({ request }) => {
+        const changes = new Changes();
+        changes.audit.push(auditEntry(runtime, request, "all schedules"));
+        await store.commit([changes]);
+        await store.timers.pauseSchedules(verb === "pause");
+        timers.hurry();
+        return { status: "done" };
+      },
+    );
   }
   route(
     "GET /scheduler/admin/requeue",
     {
       summary: "Count the records that await archiving; they commit with their slot, so none ever does",
+      needs: "administer",
       reply: payload,
     },
     () => ({

@@ -1,6 +1,9 @@
 import { z } from "zod";
+import type { Rights } from "../access/rights.ts";
+import { need } from "../engine/needs.ts";
 import { drive } from "../model/answer.ts";
 import { flag, label, name as nameSchema, parse, payload } from "../model/fields.ts";
+import { type Scope, type Shareable, isWithin } from "../model/owner.ts";
 import { type Page, bulkReplySchema, pageSchema } from "../model/page.ts";
 import {
   type ScheduleView,
@@ -10,15 +13,32 @@ import {
   slotRecordSchema,
 } from "../model/schedule.ts";
 import { type Search, allOf, compare } from "../model/search.ts";
+import type { Saving } from "../triggers/schedules/editing.ts";
 import { type ScheduleHead, scheduleId } from "../triggers/schedules/subject.ts";
 import { viewSchedule } from "../triggers/schedules/view.ts";
 import { bulkOf, forEach } from "./bulk.ts";
-import { type Call, type Route, found, languageOf } from "./route.ts";
+import { type Call, nameTaken } from "./call.ts";
+import { type Route, found, languageOf } from "./route.ts";
 import { equalTo, searchFields, searchOf } from "./search-query.ts";
 import type { Services } from "./services.ts";
 
-export async function headOf({ store }: Services, namespace: string, name: string): Promise<ScheduleHead> {
-  return found(await store.rows.head("schedules", scheduleId(namespace, name)), "Schedule", name).head as ScheduleHead;
+export async function headOf({ store }: Services, scope: Scope, name: string): Promise<ScheduleHead> {
+  const head = (await store.rows.head("schedules", scheduleId(scope.namespace, name)))?.head;
+  return found(head && isWithin(scope, head) ? (head as ScheduleHead) : undefined, "Schedule", name);
+}
+
+/** A new schedule that names no group goes into that of its workflow, which may be among those saved `alongside`. */
+export function placer(rights: Rights, alongside: readonly (Shareable & { name: string })[] = []): Saving["place"] {
+  return function* (stored, { name, group, startWorkflowRequest: request }) {
+    if (stored && !rights.sees(stored)) throw nameTaken(name);
+    if (stored) rights.demand("define", stored.group);
+    const workflow =
+      request.workflowDef ??
+      alongside.find((one) => one.name === request.name) ??
+      (yield* need(({ definitions }) => definitions.find(rights.namespace, "workflow", request.name)));
+    const beside = workflow?.group && rights.has("define", workflow.group) ? workflow.group : undefined;
+    return rights.ownerFor("define", group ?? stored?.group ?? beside);
+  };
 }
 
 async function view({ runtime }: Services, call: Pick<Call, "request">, head: ScheduleHead): Promise<ScheduleView> {
@@ -35,38 +55,51 @@ export async function findSchedules(
 }
 
 export function scheduleRoutes(route: Route, services: Services): void {
-  const { runtime, schedules } = services;
-  const pause = (namespace: string, name: string, reason?: string): Promise<void> =>
-    runtime.send(schedules, scheduleId(namespace, name), "pause", { reason });
-  const resume = (namespace: string, name: string): Promise<void> =>
-    runtime.send(schedules, scheduleId(namespace, name), "resume", undefined);
+  const { schedules } = services;
+  const pause = ({ send, namespace }: Call, name: string, reason?: string): Promise<void> =>
+    send(schedules, scheduleId(namespace, name), "pause", { reason });
+  const resume = ({ send, namespace }: Call, name: string): Promise<void> =>
+    send(schedules, scheduleId(namespace, name), "resume", undefined);
 
   route(
     "POST /scheduler/schedules",
-    { summary: "Create or replace a schedule", body: payload, shownBody: scheduleSchema, reply: scheduleViewSchema },
+    {
+      summary: "Create or replace a schedule",
+      needs: "define",
+      body: payload,
+      shownBody: scheduleSchema,
+      reply: scheduleViewSchema,
+    },
     async (call) => {
-      const { owner, namespace, body } = call;
+      const { send, rights, namespace, body } = call;
       const name = parse(nameSchema, body.name, "name");
-      const { head } = await runtime.send(schedules, scheduleId(namespace, name), "save", { owner, body });
+      const { head } = await send(
+        schedules,
+        scheduleId(namespace, name),
+        "save",
+        { place: placer(rights), body },
+        { admit: undefined },
+      );
       return view(services, call, head);
     },
   );
   route(
     "GET /scheduler/schedules",
-    { summary: "List all schedules", query: { workflowName: label.optional() }, reply: z.array(scheduleViewSchema) },
+    {
+      summary: "List all schedules",
+      needs: "view",
+      query: { workflowName: label.optional() },
+      reply: z.array(scheduleViewSchema),
+    },
     async (call) =>
-      (
-        await findSchedules(
-          services,
-          call,
-          searchOf(call.namespace, { start: 0, size: 2 ** 31 - 1 }, equalTo(call.query)),
-        )
-      ).results,
+      (await findSchedules(services, call, searchOf(call.scope, { start: 0, size: 2 ** 31 - 1 }, equalTo(call.query))))
+        .results,
   );
   route(
     "GET /scheduler/schedules/search",
     {
       summary: "Search schedules",
+      needs: "view",
       query: {
         ...searchFields,
         workflowName: label.optional(),
@@ -81,42 +114,49 @@ export function scheduleRoutes(route: Route, services: Services): void {
       return findSchedules(
         services,
         call,
-        searchOf(call.namespace, call.query, allOf(filters, scheduleName && compare("name", "CONTAINS", scheduleName))),
+        searchOf(call.scope, call.query, allOf(filters, scheduleName && compare("name", "CONTAINS", scheduleName))),
       );
     },
   );
-  route("GET /scheduler/schedules/:name", { summary: "Read a schedule", reply: scheduleViewSchema }, async (call) =>
-    view(services, call, await headOf(services, call.namespace, call.params.name)),
+  route(
+    "GET /scheduler/schedules/:name",
+    { summary: "Read a schedule", needs: "view", reply: scheduleViewSchema },
+    async (call) => view(services, call, await headOf(services, call.scope, call.params.name)),
   );
   route(
     "DELETE /scheduler/schedules/:name",
-    { summary: "Delete a schedule and its history. Its runs stay" },
-    ({ namespace, params }) => runtime.send(schedules, scheduleId(namespace, params.name), "remove", undefined),
+    { summary: "Delete a schedule and its history. Its runs stay", needs: "define" },
+    ({ send, namespace, params }) => send(schedules, scheduleId(namespace, params.name), "remove", undefined),
   );
 
   // Some of Conductor's clients use GET.
   for (const method of ["PUT", "GET"] as const) {
     route(
       `${method} /scheduler/schedules/:name/pause`,
-      { summary: "Pause a schedule", query: { reason: z.string().optional() } },
-      ({ namespace, params, query }) => pause(namespace, params.name, query.reason),
+      { summary: "Pause a schedule", needs: "operate", query: { reason: z.string().optional() } },
+      (call) => pause(call, call.params.name, call.query.reason),
     );
     route(
       `${method} /scheduler/schedules/:name/resume`,
-      { summary: "Resume a schedule from its next slot" },
-      ({ namespace, params }) => resume(namespace, params.name),
+      { summary: "Resume a schedule from its next slot", needs: "operate" },
+      (call) => resume(call, call.params.name),
     );
   }
   for (const [verb, act] of Object.entries({ pause, resume })) {
     route(
       `PUT /scheduler/bulk/${verb}`,
-      { summary: `Do the same for many: ${verb}`, body: bulkOf(z.string()), reply: bulkReplySchema },
-      ({ namespace, body }) => forEach(body, (name) => act(namespace, name).then(() => name)),
+      { summary: `Do the same for many: ${verb}`, needs: "operate", body: bulkOf(z.string()), reply: bulkReplySchema },
+      (call) => forEach(call.body, (name) => act(call, name).then(() => name)),
     );
   }
   route(
     "POST /scheduler/schedules/:name/run",
-    { summary: "Fire a schedule now, under its overlap policy", body: runNowRequestSchema, reply: slotRecordSchema },
-    ({ namespace, params, body }) => runtime.send(schedules, scheduleId(namespace, params.name), "runNow", body),
+    {
+      summary: "Fire a schedule now, under its overlap policy",
+      needs: "operate",
+      body: runNowRequestSchema,
+      reply: slotRecordSchema,
+    },
+    ({ send, namespace, params, body }) => send(schedules, scheduleId(namespace, params.name), "runNow", body),
   );
 }

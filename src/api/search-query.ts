@@ -3,6 +3,7 @@ import { z } from "zod";
 import { invalid } from "../model/errors.ts";
 import { integer } from "../model/fields.ts";
 import { LIMITS } from "../model/limits.ts";
+import type { Scope } from "../model/owner.ts";
 import type { Page } from "../model/page.ts";
 import { cut } from "../model/payload.ts";
 import { type Comparison, type Condition, type Search, allOf, compare } from "../model/search.ts";
@@ -143,7 +144,7 @@ class Parser {
 }
 
 export function searchOf(
-  namespace: string,
+  scope: Scope,
   {
     query,
     freeText,
@@ -156,7 +157,7 @@ export function searchOf(
 ): Search {
   const terms = sort.split(/[|,]/).map((term) => term.split(":").map((part) => part.trim()));
   return {
-    namespace,
+    ...scope,
     where: allOf(query?.trim() && query.trim() !== "*" && new Parser(query, dialect).whole(), also),
     freeText: freeText?.trim().replaceAll(/^["*]+|["*]{1,4}$/g, "") || undefined,
     sort: terms.map(([field = "", direction]) => ({

@@ -4,6 +4,7 @@ import { readTask, summarizeRun, summarizeTask, viewRun } from "../engine/views.
 import { flag, integer, label, lenient, time } from "../model/fields.ts";
 import type { TaskAddress } from "../model/ids.ts";
 import { LIMITS } from "../model/limits.ts";
+import type { Scope } from "../model/owner.ts";
 import { type Page, pageSchema } from "../model/page.ts";
 import {
   type RunView,
@@ -33,13 +34,9 @@ async function readAll<Key, T>(page: Page<Key>, read: (key: Key) => Promise<T | 
   return { ...page, results };
 }
 
-export function readFoundTasks(
-  { reader }: Services,
-  namespace: string,
-  page: Page<TaskAddress>,
-): Promise<Page<TaskView>> {
+export function readFoundTasks({ reader }: Services, scope: Scope, page: Page<TaskAddress>): Promise<Page<TaskView>> {
   return readAll(page, ({ runId, seq }) =>
-    reader.glance(namespace, runId, function* (run) {
+    reader.glance(scope, runId, function* (run) {
       const task = yield* run.tasks.get(seq);
       return task && (yield* readTask(run, task));
     }),
@@ -52,10 +49,10 @@ function byCorrelationId(ids: readonly string[], runs: readonly RunView[]): Reco
 
 export function searchRoutes(route: Route, services: Services): void {
   const { reader, store } = services;
-  const readRuns = (namespace: string, page: Page<string>, includeTasks = false): Promise<Page<RunView>> =>
-    readAll(page, (id) => reader.glance(namespace, id, (run) => viewRun(run, includeTasks)));
-  const allRuns = (namespace: string, where: Condition): Promise<Page<string>> =>
-    store.searches.runs(searchOf(namespace, { start: 0, size: LIMITS.searchHits }, where));
+  const readRuns = (scope: Scope, page: Page<string>, includeTasks = false): Promise<Page<RunView>> =>
+    readAll(page, (id) => reader.glance(scope, id, (run) => viewRun(run, includeTasks)));
+  const allRuns = (scope: Scope, where: Condition): Promise<Page<string>> =>
+    store.searches.runs(searchOf(scope, { start: 0, size: LIMITS.searchHits }, where));
 
   for (const suffix of ["", "-v2"]) {
     const runs = pageSchema<unknown>(suffix ? runViewSchema : runSummarySchema);
@@ -65,35 +62,31 @@ export function searchRoutes(route: Route, services: Services): void {
       `GET /workflow/search${suffix}`,
       {
         summary: "Search runs",
+        needs: "view",
         query: { ...searchFields, topLevelOnly: flag.default(false), classifier: label.optional() },
         reply: runs,
       },
-      async ({ namespace, query }) => {
+      async ({ scope, query }) => {
         const also = equalTo({ parentWorkflowId: query.topLevelOnly ? "" : undefined, classifier: query.classifier });
-        return shown(
-          await readRuns(namespace, await store.searches.runs(searchOf(namespace, query, also))),
-          summarizeRun,
-        );
+        return shown(await readRuns(scope, await store.searches.runs(searchOf(scope, query, also))), summarizeRun);
       },
     );
     route(
       `GET /workflow/search-by-tasks${suffix}`,
-      { summary: "Find the runs that have a matching task", query: searchFields, reply: runs },
-      async ({ namespace, query }) =>
-        shown(await readRuns(namespace, await store.searches.runsByTasks(searchOf(namespace, query))), summarizeRun),
+      { summary: "Find the runs that have a matching task", needs: "view", query: searchFields, reply: runs },
+      async ({ scope, query }) =>
+        shown(await readRuns(scope, await store.searches.runsByTasks(searchOf(scope, query))), summarizeRun),
     );
     route(
       `GET /tasks/search${suffix}`,
       {
         summary: "Search tasks",
+        needs: "view",
         query: searchFields,
         reply: pageSchema<unknown>(suffix ? taskViewSchema : taskSummarySchema),
       },
-      async ({ namespace, query }) =>
-        shown(
-          await readFoundTasks(services, namespace, await store.searches.tasks(searchOf(namespace, query))),
-          summarizeTask,
-        ),
+      async ({ scope, query }) =>
+        shown(await readFoundTasks(services, scope, await store.searches.tasks(searchOf(scope, query))), summarizeTask),
     );
   }
 
@@ -101,21 +94,22 @@ export function searchRoutes(route: Route, services: Services): void {
     "GET /workflow/running/:name",
     {
       summary: "List the ids of a workflow's running runs, or of all that started between two times",
+      needs: "view",
       query: { version: integer(0).default(1), startTime: time.optional(), endTime: time.optional() },
       reply: z.array(z.string()),
     },
-    async ({ namespace, params, query: { version, startTime, endTime } }) => {
+    async ({ scope, params, query: { version, startTime, endTime } }) => {
       const which =
         startTime && endTime
           ? allOf(compare("startTime", ">=", startTime), compare("startTime", "<=", endTime))
           : compare("status", "IN", "RUNNING", "PAUSED");
-      return (await allRuns(namespace, allOf(equalTo({ workflowType: params.name, version }), which))).results;
+      return (await allRuns(scope, allOf(equalTo({ workflowType: params.name, version }), which))).results;
     },
   );
 
   const correlatedFields = { includeClosed: flag.default(false), includeTasks: flag.default(false) };
   async function correlated(
-    namespace: string,
+    scope: Scope,
     names: string[],
     ids: string[],
     query: z.output<z.ZodObject<typeof correlatedFields>>,
@@ -124,34 +118,41 @@ export function searchRoutes(route: Route, services: Services): void {
       compare("workflowType", "IN", ...names),
       equalTo({ status: query.includeClosed ? undefined : "RUNNING" }),
     );
-    const page = await allRuns(namespace, allOf(filters, compare("correlationId", "IN", ...ids)));
-    return (await readRuns(namespace, page, query.includeTasks)).results;
+    const page = await allRuns(scope, allOf(filters, compare("correlationId", "IN", ...ids)));
+    return (await readRuns(scope, page, query.includeTasks)).results;
   }
   route(
     "GET /workflow/:name/correlated/:correlationId",
-    { summary: "List a workflow's runs with a correlation id", query: correlatedFields, reply: z.array(runViewSchema) },
-    ({ namespace, params, query }) => correlated(namespace, [params.name], [params.correlationId], query),
+    {
+      summary: "List a workflow's runs with a correlation id",
+      needs: "view",
+      query: correlatedFields,
+      reply: z.array(runViewSchema),
+    },
+    ({ scope, params, query }) => correlated(scope, [params.name], [params.correlationId], query),
   );
   route(
     "POST /workflow/:name/correlated",
     {
       summary: "List a workflow's runs by correlation id",
+      needs: "view",
       query: correlatedFields,
       body: bulkOf(label),
       reply: z.record(z.string(), z.array(runViewSchema)),
     },
-    async ({ namespace, params, query, body }) =>
-      byCorrelationId(body, await correlated(namespace, [params.name], body, query)),
+    async ({ scope, params, query, body }) =>
+      byCorrelationId(body, await correlated(scope, [params.name], body, query)),
   );
   route(
     "POST /workflow/correlated/batch",
     {
       summary: "List the runs of several workflows by correlation id",
+      needs: "view",
       query: correlatedFields,
       body: lenient({ workflowNames: bulkOf(label), correlationIds: bulkOf(label) }),
       reply: z.record(z.string(), z.array(runViewSchema)),
     },
-    async ({ namespace, query, body: { workflowNames, correlationIds } }) =>
-      byCorrelationId(correlationIds, await correlated(namespace, workflowNames, correlationIds, query)),
+    async ({ scope, query, body: { workflowNames, correlationIds } }) =>
+      byCorrelationId(correlationIds, await correlated(scope, workflowNames, correlationIds, query)),
   );
 }

@@ -1,4 +1,6 @@
 import type { Logger } from "pino";
+import type { Directory } from "../access/directory.ts";
+import type { Secrets } from "../access/secrets.ts";
 import type { Catalog } from "../runtime/catalog.ts";
 import type { Dispatcher } from "../runtime/dispatcher.ts";
 import type { Presence } from "../runtime/presence.ts";
@@ -7,6 +9,8 @@ import type { Runtime } from "../runtime/runtime.ts";
 import type { Timers } from "../runtime/timers.ts";
 import type { Store } from "../store/store.ts";
 import type { ScheduleKind } from "../triggers/schedules/kind.ts";
+import type { Door } from "./door.ts";
+import type { Settings } from "./options.ts";
 
 /** What routes call. */
 export interface Services {
@@ -18,8 +22,10 @@ export interface Services {
   presence: Presence;
   timers: Timers;
   schedules: ScheduleKind;
-  hasScheduler: boolean;
-  allowedHosts: readonly string[];
+  directory: Directory;
+  secrets: Secrets;
+  door: Door;
+  settings: Settings;
   version: string;
   log: Logger;
 }

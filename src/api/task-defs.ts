@@ -1,42 +1,53 @@
 import { z } from "zod";
 import type { Edit } from "../engine/catalog.ts";
-import { type TaskDef, taskDefSchema } from "../model/task-def.ts";
+import { payload } from "../model/fields.ts";
+import type { JsonObject } from "../model/json.ts";
+import { taskDefSchema } from "../model/task-def.ts";
 import { bulkOf } from "./bulk.ts";
-import { checkEach, checkTaskDef, edit } from "./definitions.ts";
-import { type Route, found } from "./route.ts";
+import { checkEach, checkTaskDef, edit, editOf, findWithin, listWithin } from "./definitions.ts";
+import type { Route } from "./route.ts";
 import type { Services } from "./services.ts";
 
-const editOf = (body: TaskDef): Edit => ({ kind: "task", name: body.name, body });
+function savingOf(given: JsonObject): Edit {
+  const saving = editOf("task", taskDefSchema, given);
+  checkTaskDef(saving.body);
+  return saving;
+}
 
 export function taskDefRoutes(route: Route, services: Services): void {
   route(
     "POST /metadata/taskdefs",
-    { summary: "Create or replace task definitions", body: bulkOf(taskDefSchema) },
-    async ({ owner, body }) => {
-      await checkEach("", body, checkTaskDef);
-      await edit(services, owner, ...body.map(editOf));
+    {
+      summary: "Create or replace task definitions",
+      needs: "define",
+      body: bulkOf(payload),
+      shownBody: z.array(taskDefSchema),
+    },
+    async (call) => {
+      const edits: Edit[] = [];
+      await checkEach("", call.body, (item) => {
+        edits.push(savingOf(item));
+        return [];
+      });
+      await edit(services, call, edits);
     },
   );
   route(
     "PUT /metadata/taskdefs",
-    { summary: "Create or replace one task definition", body: taskDefSchema },
-    ({ owner, body }) => {
-      checkTaskDef(body);
-      return edit(services, owner, editOf(body));
-    },
+    { summary: "Create or replace one task definition", needs: "define", body: payload, shownBody: taskDefSchema },
+    (call) => edit(services, call, [savingOf(call.body)]),
   );
   route(
     "GET /metadata/taskdefs",
-    { summary: "List task definitions", reply: z.array(taskDefSchema) },
-    ({ namespace }) => services.store.definitions.list(namespace, "task"),
+    { summary: "List task definitions", needs: "view", reply: z.array(taskDefSchema) },
+    ({ scope }) => listWithin(services, scope, "task"),
   );
   route(
     "GET /metadata/taskdefs/:name",
-    { summary: "Read a task definition", reply: taskDefSchema },
-    async ({ namespace, params: { name } }) =>
-      found(await services.catalog.find(namespace, "task", name), "Task definition", name),
+    { summary: "Read a task definition", needs: "view", reply: taskDefSchema },
+    ({ scope, params }) => findWithin(services, scope, "task", params.name),
   );
-  route("DELETE /metadata/taskdefs/:name", { summary: "Delete a task definition" }, ({ owner, params: { name } }) =>
-    edit(services, owner, { kind: "task", name, require: "present" }),
+  route("DELETE /metadata/taskdefs/:name", { summary: "Delete a task definition", needs: "define" }, (call) =>
+    edit(services, call, [{ kind: "task", name: call.params.name, require: "present" }]),
   );
 }

@@ -3,13 +3,14 @@ import { z } from "zod";
 import { RUN } from "../engine/decide.ts";
 import type { OutsideUpdate } from "../engine/early-updates.ts";
 import type { Delivery } from "../engine/updates.ts";
-import { DownbeatError } from "../model/errors.ts";
+import { DownbeatError, isRefusal } from "../model/errors.ts";
 import { label, parse, payload } from "../model/fields.ts";
 import type { JsonObject } from "../model/json.ts";
 import { resultStatusSchema } from "../model/requests.ts";
 import { runViewSchema } from "../model/run.ts";
 import { addressOf, runIdOf } from "./addresses.ts";
-import type { Call, Route } from "./route.ts";
+import type { Call } from "./call.ts";
+import type { Route } from "./route.ts";
 import { readRun } from "./runs.ts";
 import type { Services } from "./services.ts";
 
@@ -20,13 +21,16 @@ export function updateOf({ params, body }: Call<"status", unknown, JsonObject>):
 }
 
 /** Tries a run and then its open sub-workflows. If no WAIT is open, the innermost run that may yet have one keeps it. */
-export async function signal({ runtime }: Services, id: string, update: OutsideUpdate): Promise<Delivery> {
+export async function signal({ send }: Call, id: string, update: OutsideUpdate): Promise<Delivery> {
   const tried: string[] = [];
   async function offer(runId: string, keep: boolean): Promise<Delivery> {
-    const reply = await runtime.send(RUN, runId, "signal", { ...update, keep });
+    const reply = await send(RUN, runId, "signal", { ...update, keep });
     if (typeof reply !== "object" || !("children" in reply)) return reply;
     for (const child of reply.children) {
-      const delivery = await offer(child, false);
+      // A child of another group is not the caller's to signal.
+      const delivery = await offer(child, false).catch((error: unknown) =>
+        isRefusal(error) ? undefined : Promise.reject(error),
+      );
       if (delivery) return delivery;
     }
     tried.push(runId);
@@ -38,14 +42,13 @@ export async function signal({ runtime }: Services, id: string, update: OutsideU
 }
 
 export function taskUpdateRoutes(route: Route, services: Services): void {
-  const { runtime } = services;
   const query = { workerid: label.optional() };
 
   function byRef(
     call: Call<"id" | "ref" | "status", { workerid?: string } | undefined, JsonObject>,
   ): Promise<Delivery> {
     const { id, ref } = call.params;
-    return runtime.send(RUN, runIdOf(id), "updateByRef", {
+    return call.send(RUN, runIdOf(id), "updateByRef", {
       ...updateOf(call),
       ref,
       workerId: call.query?.workerid,
@@ -57,6 +60,7 @@ export function taskUpdateRoutes(route: Route, services: Services): void {
     "POST /tasks/:id/:ref/:status",
     {
       summary: "Update a run's open task by its reference; the reply is the task's id",
+      needs: "operate",
       query,
       body: payload,
       reply: "text",
@@ -68,27 +72,37 @@ export function taskUpdateRoutes(route: Route, services: Services): void {
   );
   route(
     "POST /tasks/:id/:ref/:status/sync",
-    { summary: "Update a task by its reference, and read its run", query, body: payload, reply: runViewSchema },
+    {
+      summary: "Update a task by its reference, and read its run",
+      needs: "operate",
+      query,
+      body: payload,
+      reply: runViewSchema,
+    },
     async (call) => {
       const { id, ref } = call.params;
       if (!(await byRef(call))) throw new DownbeatError("NOT_FOUND", `Run ${id} has no open task '${ref}'`);
-      return readRun(services, call.namespace, id);
+      return readRun(services, call.scope, id);
     },
   );
   route(
     "POST /tasks/:id/:status/signal",
-    { summary: "End a run's first open WAIT; a signal that comes early is kept", body: payload },
-    (call) => signal(services, call.params.id, updateOf(call)),
+    { summary: "End a run's first open WAIT; a signal that comes early is kept", needs: "operate", body: payload },
+    (call) => signal(call, call.params.id, updateOf(call)),
   );
-  route("POST /queue/update/:id/:ref/:status", { summary: "Update a task by its reference", body: payload }, byRef);
+  route(
+    "POST /queue/update/:id/:ref/:status",
+    { summary: "Update a task by its reference", needs: "operate", body: payload },
+    byRef,
+  );
   route(
     "POST /queue/update/:id/task/:taskId/:status",
-    { summary: "Update a task by its id", body: payload },
+    { summary: "Update a task by its id", needs: "operate", body: payload },
     (call) => {
       const { runId, seq } = addressOf(call.params.taskId);
       if (runId !== call.params.id)
         throw new DownbeatError("NOT_FOUND", `Run ${runIdOf(call.params.id)} has no task ${call.params.taskId}`);
-      return runtime.send(RUN, runId, "updateById", { ...updateOf(call), seq });
+      return call.send(RUN, runId, "updateById", { ...updateOf(call), seq });
     },
   );
 }

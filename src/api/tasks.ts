@@ -1,55 +1,102 @@
 /** What workers call: poll, report, log. */
-import type { FastifyReply } from "fastify";
 import { z } from "zod";
 import { RUN } from "../engine/decide.ts";
-import { type NextQueue, existingTask } from "../engine/hand-outs.ts";
+import { existingTask } from "../engine/hand-outs.ts";
+import type { Run } from "../engine/run.ts";
+import { workersOf } from "../engine/sharing.ts";
 import { readTask } from "../engine/views.ts";
-import { integer, label, name, parse } from "../model/fields.ts";
+import { notFound } from "../model/errors.ts";
+import { integer, label, name, parse, scopeName } from "../model/fields.ts";
+import { type TaskAddress, taskIdOf } from "../model/ids.ts";
 import { LIMITS } from "../model/limits.ts";
+import { type Scope, isWithin } from "../model/owner.ts";
 import { cut } from "../model/payload.ts";
-import { queueId } from "../model/queue.ts";
+import { type Queue, parseQueueId, queueId } from "../model/queue.ts";
 import { type TaskResult, taskResultSchema } from "../model/requests.ts";
 import { type TaskView, taskLogSchema, taskViewSchema } from "../model/run.ts";
+import type { Escort } from "../runtime/folding.ts";
 import type { Poller } from "../runtime/poller.ts";
+import type { Runtime } from "../runtime/runtime.ts";
 import { addressOf } from "./addresses.ts";
-import { type Call, type Route, found } from "./route.ts";
+import { type Call, auditEntry } from "./call.ts";
+import { type Route, found } from "./route.ts";
 import type { Services } from "./services.ts";
 
 const DEFAULT_WAIT_MS = 100;
 
-const pollFields = { workerid: label.optional(), domain: label.optional() };
+const pollFields = {
+  workerid: label.optional(),
+  domain: label.optional(),
+  group: scopeName.optional().describe("Whose queue, for a caller of several groups. By default the task definition's"),
+};
 
-/** Tasks whose reply is known not to have reached the worker go back to the queue. */
-async function delivered(poller: Poller, { raw }: FastifyReply): Promise<TaskView[]> {
-  if (raw.destroyed) poller.abandon();
-  else raw.once("close", () => raw.writableFinished || poller.abandon());
-  return (await poller.handOuts).map(({ task }) => task);
+/** A worker reports on the tasks that its group's workers run, and an operator on any task of its group's runs. */
+function escortOf(runtime: Runtime, { rights, request }: Call, { runId, seq }: TaskAddress): Required<Escort> {
+  let isWorker = true;
+  return {
+    *admit(run: Run) {
+      const task = run.head.namespace === rights.namespace ? yield* run.tasks.get(seq) : undefined;
+      isWorker = Boolean(task && run.operatorOf(task).forWorkers && rights.has("take", workersOf(run, task).group));
+      if (isWorker) return;
+      if (!rights.sees(run.head)) throw notFound("Task", taskIdOf(runId, seq));
+      rights.demand("operate", run.head.group);
+    },
+    audit: (_reply, owner) => (isWorker ? [] : [auditEntry(runtime, request, taskIdOf(runId, seq), owner)]),
+  };
 }
 
 export function taskRoutes(route: Route, services: Services): void {
-  const { dispatcher, reader, runtime, store } = services;
+  const { catalog, directory, dispatcher, door, reader, runtime, store } = services;
 
-  function poll(
-    { owner, params, query, reply }: Call<"type", z.output<z.ZodObject<typeof pollFields>>>,
+  /** Tasks whose reply is known not to have reached the worker go back to the queue. */
+  async function delivered(poller: Poller, { request, reply: { raw }, rights }: Call): Promise<TaskView[]> {
+    if (raw.destroyed) poller.abandon();
+    else raw.once("close", () => raw.writableFinished || poller.abandon());
+    const handOuts = await poller.handOuts;
+    try {
+      // The worker's token may have been revoked while it waited.
+      if (handOuts.length > 0 && (await directory.current()) !== rights.roster) {
+        await door.admit(request, { needs: "take" });
+        request.rights.demand("take", parseQueueId(poller.request.queue).group);
+      }
+    } catch (error) {
+      poller.abandon();
+      throw error;
+    }
+    return handOuts.map(({ task }) => task);
+  }
+
+  /** Conductor's workers cannot name a group, so for one that serves several the task's definition does. */
+  async function groupFor({ rights, scope, namespace }: Call, type: string): Promise<string | undefined> {
+    if ((scope.groups ?? rights.roster.all("group", namespace)).length === 1) return undefined;
+    const group = (await catalog.find(namespace, "task", type))?.group;
+    return group && rights.has("take", group) ? group : undefined;
+  }
+
+  async function poll(
+    call: Call<"type", z.output<z.ZodObject<typeof pollFields>>>,
     count: number,
     timeoutMs: number,
   ): Promise<TaskView[]> {
-    const queue = queueId(owner, parse(name, params.type, "type"), query.domain);
-    return delivered(dispatcher.poll({ queue, count, workerId: query.workerid }, timeoutMs), reply);
+    const { rights, params, query } = call;
+    const type = parse(name, params.type, "type");
+    const queue = queueId(rights.ownerFor("take", query.group ?? (await groupFor(call, type))), type, query.domain);
+    return delivered(dispatcher.poll({ queue, count, workerId: query.workerid }, timeoutMs), call);
   }
 
   function report(
-    result: TaskResult,
-    onDecided?: (next: NextQueue | undefined) => void,
-  ): Promise<NextQueue | undefined> {
+    call: Call<never, unknown, TaskResult>,
+    onDecided?: (next: Queue | undefined) => void,
+  ): Promise<unknown> {
     // As in Conductor, the task's id decides, even if the result names another run.
-    const { runId, seq } = addressOf(result.taskId);
-    return runtime.send(RUN, runId, "result", { seq, result }, { onDecided });
+    const address = addressOf(call.body.taskId);
+    const data = { seq: address.seq, result: call.body };
+    return runtime.send(RUN, address.runId, "result", data, { ...escortOf(runtime, call, address), onDecided });
   }
 
-  async function read(namespace: string, taskId: string): Promise<TaskView> {
+  async function read(scope: Scope, taskId: string): Promise<TaskView> {
     const { runId, seq } = addressOf(taskId);
-    const view = await reader.glance(namespace, runId, function* (run) {
+    const view = await reader.glance(scope, runId, function* (run) {
       return yield* readTask(run, yield* existingTask(run, seq));
     });
     return found(view, "Task", taskId);
@@ -57,13 +104,14 @@ export function taskRoutes(route: Route, services: Services): void {
 
   route(
     "GET /tasks/poll/:type",
-    { summary: "Take one task", query: pollFields, reply: taskViewSchema, whenEmpty: 204 },
+    { summary: "Take one task", needs: "take", query: pollFields, reply: taskViewSchema, whenEmpty: 204 },
     async (call) => (await poll(call, 1, DEFAULT_WAIT_MS))[0],
   );
   route(
     "GET /tasks/poll/batch/:type",
     {
       summary: "Take tasks, waiting up to timeout milliseconds for the first",
+      needs: "take",
       query: {
         ...pollFields,
         count: integer(0).default(1),
@@ -77,28 +125,30 @@ export function taskRoutes(route: Route, services: Services): void {
 
   route(
     "POST /tasks",
-    { summary: "Report on a task, or extend its lease", body: taskResultSchema, reply: "text" },
-    async ({ body }) => {
-      await report(body);
-      return body.taskId;
+    { summary: "Report on a task, or extend its lease", needs: "report", body: taskResultSchema, reply: "text" },
+    async (call) => {
+      await report(call);
+      return call.body.taskId;
     },
   );
   route(
     "POST /tasks/update-v2",
     {
       summary: "Report on a task and, if it is over, take the next of its queue",
+      needs: "take",
       body: taskResultSchema,
       reply: taskViewSchema,
       whenEmpty: 204,
     },
-    async ({ owner, body, reply }) => {
+    async (call) => {
+      const { rights, body } = call;
       let poller = undefined as Poller | undefined;
       try {
         // The poll opens before the commit, so that the very task which this result leads to can be claimed in it.
-        await report(body, (next) => {
-          if (!next || body.extendLease) return;
+        await report(call, (next) => {
+          if (!next || body.extendLease || !rights.has("take", next.group)) return;
           const workerId = body.workerId && cut(body.workerId, LIMITS.nameCharacters);
-          poller ??= dispatcher.pollOnReturn({ queue: queueId(owner, next.type, next.domain), count: 1, workerId });
+          poller ??= dispatcher.pollOnReturn({ queue: queueId(next, next.type, next.domain), count: 1, workerId });
           // The result stands even if no next task can be had.
           poller.handOuts.catch(() => {});
         });
@@ -108,27 +158,42 @@ export function taskRoutes(route: Route, services: Services): void {
       }
       if (!poller) return undefined;
       dispatcher.expire(poller);
-      return (await delivered(poller, reply).catch(() => []))[0];
+      return (await delivered(poller, call).catch(() => []))[0];
     },
   );
 
-  route("GET /tasks/:id", { summary: "Read a task", reply: taskViewSchema }, ({ namespace, params }) =>
-    read(namespace, params.id),
+  route("GET /tasks/:id", { summary: "Read a task", needs: "view", reply: taskViewSchema }, ({ scope, params }) =>
+    read(scope, params.id),
   );
   route(
     "POST /tasks/:id/ack",
-    { summary: "For old clients: say whether a task is in progress. A poll has already claimed it", reply: "text" },
-    async ({ namespace, params }) => String((await read(namespace, params.id)).status === "IN_PROGRESS"),
+    {
+      summary: "For old clients: say whether a task is in progress. A poll has already claimed it",
+      needs: "report",
+      reply: "text",
+    },
+    async (call) => {
+      const address = addressOf(call.params.id);
+      const { admit } = escortOf(runtime, call, address);
+      const status = await reader.glance({ namespace: call.namespace }, address.runId, function* (run) {
+        yield* admit(run);
+        return (yield* existingTask(run, address.seq)).status;
+      });
+      return String(found(status, "Task", call.params.id) === "IN_PROGRESS");
+    },
   );
-  route("POST /tasks/:id/log", { summary: "Add a line to a task's log", body: "text" }, ({ params, body }) => {
-    const { runId, seq } = addressOf(params.id);
-    return runtime.send(RUN, runId, "log", { seq, lines: [{ log: body }] });
+  route("POST /tasks/:id/log", { summary: "Add a line to a task's log", needs: "report", body: "text" }, (call) => {
+    const address = addressOf(call.params.id);
+    const data = { seq: address.seq, lines: [{ log: call.body }] };
+    return runtime.send(RUN, address.runId, "log", data, escortOf(runtime, call, address));
   });
   route(
     "GET /tasks/:id/log",
-    { summary: "Read a task's log", reply: z.array(taskLogSchema), whenEmpty: 204 },
-    async ({ params }) => {
-      const lines = await store.logs(addressOf(params.id));
+    { summary: "Read a task's log", needs: "view", reply: z.array(taskLogSchema), whenEmpty: 204 },
+    async ({ scope, params }) => {
+      const address = addressOf(params.id);
+      const run = await store.rows.head("runs", address.runId);
+      const lines = await store.logs(found(run && isWithin(scope, run.head) ? address : undefined, "Task", params.id));
       return lines.length > 0 ? lines : undefined;
     },
   );

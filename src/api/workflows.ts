@@ -1,12 +1,13 @@
 import { z } from "zod";
 import type { Edit } from "../engine/catalog.ts";
-import { flag, integer, parse, payload, refuseNearMisses } from "../model/fields.ts";
+import { flag, integer, parse, payload } from "../model/fields.ts";
 import type { JsonObject } from "../model/json.ts";
+import type { Scope } from "../model/owner.ts";
 import { type BulkReply, bulkReplySchema } from "../model/page.ts";
 import { type WorkflowDef, workflowDefSchema } from "../model/workflow-def.ts";
 import { bulkOf } from "./bulk.ts";
-import { checkEach, edit } from "./definitions.ts";
-import { type Route, found, sendWarnings } from "./route.ts";
+import { checkEach, edit, editOf, findWithin, listWithin } from "./definitions.ts";
+import { type Route, sendWarnings } from "./route.ts";
 import type { Services } from "./services.ts";
 
 const summariesSchema = z.array(
@@ -17,35 +18,29 @@ function summaryOf({ name, version, createTime, updateTime }: WorkflowDef): z.ou
   return { name, version, createTime, updateTime };
 }
 
-/** Conductor's clients drop these on a round trip, so one that is absent keeps its stored value. */
-const OWN_FIELDS = ["retention"];
-
-function editOf(given: JsonObject): Edit & { body: WorkflowDef } {
-  refuseNearMisses(given, OWN_FIELDS);
-  const body = parse(workflowDefSchema, given);
-  const keep = OWN_FIELDS.filter((field) => !Object.hasOwn(given, field));
-  return { kind: "workflow", name: body.name, version: body.version, body, keep };
-}
+const savingOf = (given: JsonObject): Edit & { body: WorkflowDef } =>
+  editOf("workflow", workflowDefSchema, given, ["retention", "sharedWith"]);
 
 export function workflowRoutes(route: Route, services: Services): void {
-  const { catalog, store } = services;
-  const list = async (namespace: string, name?: string): Promise<WorkflowDef[]> =>
-    store.definitions.list(namespace, "workflow", name);
-  const latest = async (namespace: string): Promise<WorkflowDef[]> =>
-    (await list(namespace)).filter(({ name }, index, all) => all[index + 1]?.name !== name);
+  const { catalog } = services;
+  const list = (scope: Scope, name?: string): Promise<WorkflowDef[]> => listWithin(services, scope, "workflow", name);
+  const latest = async (scope: Scope): Promise<WorkflowDef[]> =>
+    (await list(scope)).filter(({ name }, index, all) => all[index + 1]?.name !== name);
 
   route(
     "POST /metadata/workflow",
     {
       summary: "Create a workflow. Warnings are in the Downbeat-Warnings header",
+      needs: "define",
       query: { overwrite: flag.default(false) },
       body: payload,
       shownBody: workflowDefSchema,
     },
-    async ({ owner, query, body, reply }) => {
-      const saving = editOf(body);
-      const warnings = await catalog.check(owner.namespace, saving.body);
-      await edit(services, owner, { ...saving, require: query.overwrite ? undefined : "absent" });
+    async (call) => {
+      const { query, body, reply } = call;
+      const saving = savingOf(body);
+      const warnings = await catalog.check(call.namespace, saving.body);
+      await edit(services, call, [{ ...saving, require: query.overwrite ? undefined : "absent" }]);
       sendWarnings(reply, warnings);
     },
   );
@@ -53,80 +48,80 @@ export function workflowRoutes(route: Route, services: Services): void {
     "PUT /metadata/workflow",
     {
       summary: "Create or replace workflows, all or none",
+      needs: "define",
       body: bulkOf(payload),
       shownBody: z.array(workflowDefSchema),
       reply: bulkReplySchema,
     },
-    async ({ owner, body, reply }): Promise<BulkReply> => {
+    async (call): Promise<BulkReply> => {
+      const { body, reply } = call;
       const edits: Edit[] = [];
       const warnings = await checkEach("", body, (item) => {
-        const saving = editOf(item);
+        const saving = savingOf(item);
         edits.push(saving);
-        return catalog.check(owner.namespace, saving.body);
+        return catalog.check(call.namespace, saving.body);
       });
-      await edit(services, owner, ...edits);
+      await edit(services, call, edits);
       sendWarnings(reply, warnings);
       return { bulkSuccessfulResults: edits.map(({ name }) => name), bulkErrorResults: {} };
     },
   );
   route(
     "POST /metadata/workflow/validate",
-    { summary: "Check a workflow without saving it", body: payload, shownBody: workflowDefSchema },
-    async ({ namespace, body, reply }) => sendWarnings(reply, await catalog.check(namespace, editOf(body).body)),
+    { summary: "Check a workflow without saving it", needs: "view", body: payload, shownBody: workflowDefSchema },
+    async ({ namespace, body, reply }) => sendWarnings(reply, await catalog.check(namespace, savingOf(body).body)),
   );
   route(
     "DELETE /metadata/workflow/:name/:version",
-    { summary: "Delete a version. Its runs go on" },
-    ({ owner, params }) =>
-      edit(services, owner, {
-        kind: "workflow",
-        name: params.name,
-        version: parse(integer(0), params.version, "version"),
-        require: "present",
-      }),
+    { summary: "Delete a version. Its runs go on", needs: "define" },
+    (call) =>
+      edit(services, call, [
+        {
+          kind: "workflow",
+          name: call.params.name,
+          version: parse(integer(0), call.params.version, "version"),
+          require: "present",
+        },
+      ]),
   );
 
   route(
     "GET /metadata/workflow",
-    { summary: "List every version of every workflow", reply: z.array(workflowDefSchema) },
-    ({ namespace }) => list(namespace),
+    { summary: "List every version of every workflow", needs: "view", reply: z.array(workflowDefSchema) },
+    ({ scope }) => list(scope),
   );
   route(
     "GET /metadata/workflow/latest-versions",
-    { summary: "List the latest version of each workflow", reply: z.array(workflowDefSchema) },
-    ({ namespace }) => latest(namespace),
+    { summary: "List the latest version of each workflow", needs: "view", reply: z.array(workflowDefSchema) },
+    ({ scope }) => latest(scope),
   );
   route(
     "GET /metadata/workflow/names",
-    { summary: "List the names of workflows", reply: z.array(z.string()) },
-    async ({ namespace }) => (await latest(namespace)).map(({ name }) => name),
+    { summary: "List the names of workflows", needs: "view", reply: z.array(z.string()) },
+    async ({ scope }) => (await latest(scope)).map(({ name }) => name),
   );
   route(
     "GET /metadata/workflow/names-and-versions",
-    { summary: "List the versions of each workflow", reply: z.record(z.string(), summariesSchema) },
-    async ({ namespace }) => {
+    { summary: "List the versions of each workflow", needs: "view", reply: z.record(z.string(), summariesSchema) },
+    async ({ scope }) => {
       const byName: Record<string, object[]> = Object.create(null);
-      for (const definition of await list(namespace)) (byName[definition.name] ??= []).push(summaryOf(definition));
+      for (const definition of await list(scope)) (byName[definition.name] ??= []).push(summaryOf(definition));
       return byName;
     },
   );
   route(
     "GET /metadata/workflow/:name/versions",
-    { summary: "List a workflow's versions", reply: summariesSchema },
-    async ({ namespace, params }) => (await list(namespace, params.name)).map(summaryOf),
+    { summary: "List a workflow's versions", needs: "view", reply: summariesSchema },
+    async ({ scope, params }) => (await list(scope, params.name)).map(summaryOf),
   );
   route(
     "GET /metadata/workflow/:name",
     {
       summary: "Read a workflow: its latest version, unless one is named",
+      needs: "view",
       query: { version: integer(0).optional() },
       reply: workflowDefSchema,
     },
-    async ({ namespace, params: { name }, query: { version } }) =>
-      found(
-        await catalog.find(namespace, "workflow", name, version),
-        "Workflow definition",
-        version === undefined ? name : `${name}' version '${version}`,
-      ),
+    ({ scope, params, query }) => findWithin(services, scope, "workflow", params.name, query.version),
   );
 }

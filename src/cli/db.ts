@@ -14,13 +14,15 @@ function progress(): (what: string, done: number, total: number) => void {
   };
 }
 
+export function databaseOption(): Option {
+  return new Option("--db <path>", "the database").env("DOWNBEAT_DB").default(settingsSchema.shape.db.parse(undefined));
+}
+
 export function dbCommand(): Command {
   const db = new Command("db").description("back up or move a server's database");
   db.command("backup <file>")
     .description("copy a SQLite database to a new file, also while its server runs")
-    .addOption(
-      new Option("--db <path>", "the database").env("DOWNBEAT_DB").default(settingsSchema.shape.db.parse(undefined)),
-    )
+    .addOption(databaseOption())
     .action(async (file: string, options: { db: string }) => {
       const show = progress();
       await (
@@ -35,6 +37,13 @@ export function dbCommand(): Command {
     .action(async ({ from, to }: { from: string; to: string }) => {
       await (await import("../store/copy.ts")).copyDatabase(from, to, progress());
       print(["Copied. Start your servers on the new database, and never again on the old one"]);
+    });
+  db.command("forget-secrets")
+    .description("delete all stored secrets, if their key is lost; stop all servers first")
+    .addOption(databaseOption())
+    .action(async (options: { db: string }) => {
+      const lost = await (await import("../access/recovery.ts")).forgetSecrets(options.db);
+      print([`Deleted ${lost.length}. Save each of them again`, ...lost]);
     });
   return db;
 }

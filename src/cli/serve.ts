@@ -1,6 +1,6 @@
 import { Command, Option } from "commander";
 import { type JsonObject, isJsonObject } from "../model/json.ts";
-import { flagOf, readSettings, settingsSchema } from "../settings.ts";
+import { SECRET_SETTINGS, flagOf, readSettings, settingsSchema } from "../settings.ts";
 import { fileError } from "./files/text-file.ts";
 
 async function readConfig(file: string): Promise<JsonObject> {
@@ -34,6 +34,7 @@ export function serveCommand(): Command {
     .description("run a server")
     .addOption(new Option("--config <file>", "settings in YAML").env("DOWNBEAT_CONFIG"));
   for (const [key, schema] of Object.entries(settingsSchema.shape)) {
+    if (SECRET_SETTINGS.includes(key)) continue;
     const fallback: unknown = schema.parse(undefined);
     const isShown = fallback !== undefined && !Array.isArray(fallback);
     const flags = `${flagOf(key)} ${typeof fallback === "boolean" ? "[true|false]" : "<value>"}`;

@@ -2,7 +2,7 @@
 import { DEFINITION_LABELS, type DefinitionKind } from "../model/definition.ts";
 import { DownbeatError, notFound } from "../model/errors.ts";
 import { stringifyJson } from "../model/json.ts";
-import type { Owner } from "../model/owner.ts";
+import { DEFAULT_OWNER, type Shareable, groupOf } from "../model/owner.ts";
 import { definitionId } from "./changes.ts";
 import { type Deciding, need } from "./needs.ts";
 import type { Step } from "./step.ts";
@@ -13,7 +13,7 @@ export interface Edit {
   name: string;
   version?: number;
   /** Absent to remove the definition. */
-  body?: object;
+  body?: Shareable;
   require?: "absent" | "present";
   /** Fields that keep their stored value, which for a new version is that of the latest. */
   keep?: readonly string[];
@@ -25,9 +25,11 @@ export interface Difference {
   after: object | undefined;
 }
 
-interface Edits {
-  owner: Owner;
+export interface Edits {
+  namespace: string;
   edits: readonly Edit[];
+  /** Refuses an edit of a name that is in use, given its latest definition. */
+  admit?(this: void, edit: Edit, latest: Shareable): void;
   /** Changes other subjects in the same step, and returns how. */
   alongside?(this: void, step: Step): Deciding<Difference[]>;
 }
@@ -62,11 +64,22 @@ export function isUnchanged({ before, after }: Difference): boolean {
   return text(before) === text(after);
 }
 
-function* edit(catalog: CatalogSubject, { owner, edits, alongside }: Edits): Deciding<Difference[]> {
-  const { namespace, group } = owner;
+/** All versions of a workflow are in one group, so they move together. */
+function* moveVersions(step: Step, namespace: string, name: string, group: string): Deciding {
+  for (const { version } of yield* need(({ definitions }) => definitions.versionsOf(namespace, name))) {
+    const key = { namespace, kind: "workflow", name, version } as const;
+    const body = yield* step.definition(key);
+    if (body) step.changes.definitions.set(definitionId(key), { ...key, group, body: { ...body, group } });
+  }
+}
+
+function* edit(catalog: CatalogSubject, { namespace, edits, admit, alongside }: Edits): Deciding<Difference[]> {
   const { step } = catalog;
   const differences: Difference[] = [];
-  for (const { kind, name, version = 0, body: given, require, keep = [] } of edits) {
+  for (const one of edits) {
+    const { kind, name, version = 0, body: given, require, keep = [] } = one;
+    const latest = yield* need(({ definitions }) => definitions.find(namespace, kind, name));
+    if (latest) admit?.(one, latest);
     const key = { namespace, kind, name, version };
     const stored = (yield* step.definition(key)) as { createTime?: number } | undefined;
     const title = kind === "workflow" ? `${name}' version '${version}` : name;
@@ -75,14 +88,16 @@ function* edit(catalog: CatalogSubject, { owner, edits, alongside }: Edits): Dec
       throw new DownbeatError("ALREADY_EXISTS", `${DEFINITION_LABELS[kind]} '${title}' already exists`);
     }
 
-    const earlier =
-      keep.length > 0 && (stored ?? (yield* need(({ definitions }) => definitions.find(namespace, kind, name))));
+    const earlier = stored ?? latest;
     const body = given && earlier ? { ...given, ...fieldsOf(earlier, keep) } : given;
     const difference = { before: untimed(stored), after: untimed(body) };
     differences.push(difference);
     if (isUnchanged(difference)) continue;
     const times = { createTime: stored?.createTime ?? step.now, updateTime: stored ? step.now : 0 };
-    catalog.create({ namespace, group });
+    const group = groupOf(body ?? {});
+    catalog.create({ ...DEFAULT_OWNER, namespace });
+    if (kind === "workflow" && body && latest && groupOf(latest) !== group)
+      yield* moveVersions(step, namespace, name, group);
     step.changes.definitions.set(definitionId(key), { ...key, group, body: body && { ...body, ...times } });
   }
   return alongside ? [...differences, ...(yield* alongside(step))] : differences;

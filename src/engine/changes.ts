@@ -1,3 +1,4 @@
+import type { AuditEntry } from "../model/access.ts";
 import type { DefinitionKey } from "../model/definition.ts";
 import type { Owner } from "../model/owner.ts";
 import type { RunStatus } from "../model/run.ts";
@@ -13,6 +14,7 @@ export const SUBJECT_TABLES = [
   "delayed_starts",
   "inboxes",
   "catalogs",
+  "directories",
 ] as const;
 export type SubjectTable = (typeof SUBJECT_TABLES)[number];
 
@@ -138,6 +140,7 @@ export class Changes {
   readonly queue = new RowChanges<QueueEntry>((entry) => `${entry.taskId} ${entry.rank} ${entry.queue}`);
   readonly timers = new RowChanges<Timer>(timerKey);
   readonly logs: LogRow[] = [];
+  readonly audit: AuditEntry[] = [];
   readonly endings: RunEnding[] = [];
   readonly snapshots = new Set<Plan>();
   /** By the id of the record. */

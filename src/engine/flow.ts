@@ -14,6 +14,7 @@ import type { Run } from "./run.ts";
 import { schemaViolation } from "./schemas.ts";
 import { type Position, type Task, nameOf } from "./task.ts";
 import { giveBackAll } from "./tickets.ts";
+import { concealed } from "./vault.ts";
 
 const MAX_FAILED_NAMES = 100;
 
@@ -113,7 +114,8 @@ function checked(run: Run, task: Task, outcome: Outcome): Outcome {
 
 /** Ends an attempt, and lets the flow go on or recover. */
 export function* finish(run: Run, task: Task, outcome: Outcome): Deciding {
-  close(run, task, checked(run, task, outcome));
+  const { output, reason } = yield* concealed(run, task, { output: outcome.output, reason: outcome.reason });
+  close(run, task, checked(run, task, { status: outcome.status, output, reason }));
   if (task.detached) return;
   if (isSuccess(task.status)) yield* proceed(run, task);
   else run.edit().agenda.push({ kind: "recover", seq: task.seq });

@@ -4,18 +4,20 @@ import { taskIdOf } from "../model/ids.ts";
 import type { JsonObject } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 import { cut } from "../model/payload.ts";
+import type { Queue } from "../model/queue.ts";
 import type { TaskResult } from "../model/requests.ts";
 import { type TaskView, isOpen } from "../model/run.ts";
 import type { Script, ScriptResult } from "../model/script.ts";
 import { type Outcome, attempt, begin } from "./flow.ts";
 import { appendLogs } from "./logs.ts";
-import { type Deciding, need } from "./needs.ts";
+import type { Deciding } from "./needs.ts";
 import type { Run } from "./run.ts";
 import { SLOW_SCRIPTS, scriptOf, takeScriptResult } from "./scripts.ts";
+import { workersOf } from "./sharing.ts";
 import type { Task } from "./task.ts";
 import { spendRate } from "./tickets.ts";
 import { applyUpdate, finishOrAwaitUpdate } from "./updates.ts";
-import { revealedInput } from "./vault.ts";
+import { hasSecrets, revealedInput, runtimeMetadata } from "./vault.ts";
 import { viewTask } from "./views.ts";
 
 export interface Hold {
@@ -48,12 +50,6 @@ function* heldTask(run: Run, { seq, claimId }: Hold): Deciding<Task | undefined>
   return task?.stage?.kind === "held" && task.stage.claimId === claimId ? task : undefined;
 }
 
-function* runtimeMetadata(names: readonly string[]): Deciding<Record<string, string>> {
-  const { secrets, env } = yield* need(({ vault }) => vault);
-  const values = names.map((name) => [name, secrets.get(name) ?? env.get(name)] as const);
-  return Object.fromEntries(values.filter((entry): entry is [string, string] => entry[1] !== undefined));
-}
-
 /** Returns nothing if the task has left its queue in the meantime. */
 export function* claim(run: Run, { seq, claimId, queue, workerId, leaseMs }: Claim): Deciding<HandOut | undefined> {
   const task = run.exists ? yield* run.tasks.get(seq) : undefined;
@@ -68,9 +64,8 @@ export function* claim(run: Run, { seq, claimId, queue, workerId, leaseMs }: Cla
     spendRate(run, task);
   } else if (!task || !(yield* heldTask(run, { seq, claimId }))) return undefined;
 
-  const view = viewTask(run, task, yield* revealedInput(task), task.output);
-  const wanted = view.taskDefinition?.runtimeMetadata;
-  if (wanted?.length) view.runtimeMetadata = yield* runtimeMetadata(wanted);
+  const view = viewTask(run, task, yield* revealedInput(run, task), task.output);
+  if (hasSecrets(run, task)) view.runtimeMetadata = yield* runtimeMetadata(run, task);
   return { seq, claimId, task: view, script: queue === SLOW_SCRIPTS ? yield* scriptOf(run, task) : undefined };
 }
 
@@ -112,10 +107,7 @@ export function* effectDone(run: Run, { result, ...hold }: Hold & { result: Effe
  * Takes a worker's result. The first one wins, and a later one is dropped without an error, as workers resend.
  * Returns the queue that the worker may now take its next task from, if this task is over.
  */
-export function* result(
-  run: Run,
-  { seq, result }: { seq: number; result: TaskResult },
-): Deciding<NextQueue | undefined> {
+export function* result(run: Run, { seq, result }: { seq: number; result: TaskResult }): Deciding<Queue | undefined> {
   const task = yield* existingTask(run, seq);
   if (isOpen(task.status)) {
     if (result.extendLease || !result.status) run.change(task, { updateTime: run.now });
@@ -125,10 +117,5 @@ export function* result(
       if (result.logs.length > 0) yield* appendLogs(run, task, result.logs);
     }
   }
-  return isOpen(task.status) ? undefined : { type: task.taskType, domain: task.domain };
-}
-
-export interface NextQueue {
-  type: string;
-  domain: string | undefined;
+  return isOpen(task.status) ? undefined : { ...workersOf(run, task), type: task.taskType, domain: task.domain ?? "" };
 }

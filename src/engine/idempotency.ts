@@ -29,8 +29,9 @@ class Key extends Subject<KeyHead> {
   }
 }
 
-function* keyOf(step: Step, namespace: string, { name, idempotencyKey = "" }: StartRequest): Deciding<Key> {
-  const id = subjectId("key", namespace, name, idempotencyKey);
+/** Each group that starts a workflow has keys of its own, so none can take or guess another's. */
+function* keyOf(step: Step, { namespace, group }: Owner, { name, idempotencyKey = "" }: StartRequest): Deciding<Key> {
+  const id = subjectId("key", namespace, group, name, idempotencyKey);
   const known = step.subjects.get(id) as Key | undefined;
   return known ?? step.join(new Key(id, yield* need(({ rows }) => rows.head("idempotency_keys", id))));
 }
@@ -41,8 +42,8 @@ export function* statusOf(step: Step, runId: string): Deciding<RunStatus | undef
 }
 
 /** The run that a start gets in place of a new one. Throws where the strategy refuses the start. */
-export function* findKeyHolder(step: Step, namespace: string, request: StartRequest): Deciding<string | undefined> {
-  const key = yield* keyOf(step, namespace, request);
+export function* findKeyHolder(step: Step, starter: Owner, request: StartRequest): Deciding<string | undefined> {
+  const key = yield* keyOf(step, starter, request);
   if (!key.exists) return undefined;
   const { runId } = key.head;
   const status = yield* statusOf(step, runId);
@@ -52,9 +53,8 @@ export function* findKeyHolder(step: Step, namespace: string, request: StartRequ
   throw new DownbeatError("ALREADY_EXISTS", `Run ${runId} already has the idempotency key '${request.idempotencyKey}'`);
 }
 
-export function* takeKey(run: Run, request: StartRequest): Deciding {
-  const { namespace, group } = run.head;
-  const key = yield* keyOf(run.step, namespace, request);
+export function* takeKey(run: Run, { namespace, group }: Owner, request: StartRequest): Deciding {
+  const key = yield* keyOf(run.step, { namespace, group }, request);
   key.create({ namespace, group, runId: run.id, expiresAt: run.now + KEY_LIFETIME_MS });
 }
 

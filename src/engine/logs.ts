@@ -3,6 +3,7 @@ import { cut } from "../model/payload.ts";
 import type { Deciding } from "./needs.ts";
 import type { Run } from "./run.ts";
 import type { Task } from "./task.ts";
+import { concealed } from "./vault.ts";
 
 export interface LogLine {
   log: string;
@@ -10,10 +11,11 @@ export interface LogLine {
 }
 
 /** The count is a part of its own, so that a line of log does not rewrite its task's payloads. */
-export function* appendLogs(run: Run, { seq }: Task, lines: readonly LogLine[]): Deciding {
+export function* appendLogs(run: Run, task: Task, lines: readonly LogLine[]): Deciding {
+  const { seq } = task;
   const key = `logs:${seq}`;
   let line = (yield* run.part<number>(key)) ?? 0;
-  const kept = lines.slice(0, LIMITS.logLinesPerTask - line);
+  const kept = yield* concealed(run, task, lines.slice(0, LIMITS.logLinesPerTask - line));
   if (kept.length === 0) return;
   for (const { log, createdTime } of kept) {
     const isLast = ++line === LIMITS.logLinesPerTask;

@@ -1,6 +1,7 @@
 import type { Answer, Asking } from "../model/answer.ts";
 import type { DefinitionKind, DefinitionOf } from "../model/definition.ts";
 import type { EventHandler } from "../model/event-handler.ts";
+import type { Owner } from "../model/owner.ts";
 import type { Script, ScriptResult } from "../model/script.ts";
 import type { WorkflowDef } from "../model/workflow-def.ts";
 import type { StoredHead, SubjectTable } from "./changes.ts";
@@ -29,7 +30,7 @@ export interface Rows {
 export interface Definitions {
   /** A stored workflow; version 0 or none means the latest. */
   plan(namespace: string, name: string, version?: number): Answer<Plan>;
-  inlinePlan(namespace: string, definition: WorkflowDef, isChild?: boolean): Answer<Plan>;
+  inlinePlan(owner: Owner, definition: WorkflowDef, isChild?: boolean): Answer<Plan>;
   snapshot(hash: string): Answer<Plan>;
   /** The latest version, unless one is given. */
   find<Kind extends DefinitionKind>(
@@ -38,20 +39,27 @@ export interface Definitions {
     name: string,
     version?: number,
   ): Answer<DefinitionOf[Kind] | undefined>;
+  versionsOf(namespace: string, workflow: string): Answer<WorkflowDef[]>;
   handlersOf(namespace: string, event: string): Answer<EventHandler[]>;
 }
 
-/** The values behind `${workflow.env.NAME}` and `${workflow.secrets.NAME}`. */
+/** The values behind one group's `${workflow.env.NAME}` and `${workflow.secrets.NAME}`. */
 export interface Vault {
-  env: ReadonlyMap<string, string>;
-  secrets: ReadonlyMap<string, string>;
+  read(shelf: "secrets" | "env", name: string): string | undefined;
+  /** Whether a value of `env` is kept like a secret. Those that the server's own variables give are not. */
+  isSealed(name: string): boolean;
+}
+
+export interface Groups {
+  isEnabled(owner: Owner): Answer<boolean>;
+  vault(owner: Owner): Answer<Vault>;
 }
 
 /** Everything outside itself that the engine can ask for. */
 export interface Sources {
   rows: Rows;
   definitions: Definitions;
-  vault: Vault;
+  groups: Groups;
   scripts: { tryQuickly(script: Script): Answer<ScriptResult>; run(script: Script): Answer<ScriptResult> };
   /** When a worker last polled a queue; 0 if none ever did. */
   lastPoll(queue: string): Answer<number>;

@@ -3,10 +3,10 @@ import { type Path, readPath } from "../expressions/json-path.ts";
 import { type Lookup, type SecretUse, substitute } from "../expressions/template.ts";
 import { taskIdOf } from "../model/ids.ts";
 import type { Json, JsonObject } from "../model/json.ts";
-import { type Deciding, type Need, need } from "./needs.ts";
+import type { Deciding, Need } from "./needs.ts";
 import type { Run } from "./run.ts";
 import { type Task, nameOf } from "./task.ts";
-import { readVault } from "./vault.ts";
+import { readVault, vaultOf } from "./vault.ts";
 
 export function* inputOf(run: Run, task: Task): Deciding<JsonObject> {
   const operator = run.operatorOf(task);
@@ -69,7 +69,7 @@ function* rootOf(run: Run, [root = "workflow", ...keys]: readonly string[]): Dec
 }
 
 function* read(run: Run, path: Path): Deciding<Json> {
-  if (path.keys[0] === "workflow" && path.keys[1] === "env") return readVault(yield* need(({ vault }) => vault), path);
+  if (path.keys[0] === "workflow" && path.keys[1] === "env") return readVault(yield* vaultOf(run.head), path);
   const roots = new Map<string, JsonObject>();
   for (const { keys } of [path, ...path.references]) {
     const [root = "workflow"] = keys;
@@ -80,10 +80,14 @@ function* read(run: Run, path: Path): Deciding<Json> {
   return roots.size === 0 ? null : readPath(path, Object.fromEntries(roots));
 }
 
+function* isSecret(run: Run, { keys: [, shelf, name = ""] }: Path): Deciding<boolean> {
+  return shelf === "secrets" || (shelf === "env" && (yield* vaultOf(run.head)).isSealed(name));
+}
+
 function lookupIn(run: Run, task?: Pick<Task, "seq">, secrets?: SecretUse[]): Lookup<Need> {
   return function* (path, expression, pointer) {
     if (expression === "CPEWF_TASK_ID") return task ? run.idOf(task) : null;
-    if (path.keys[0] !== "workflow" || path.keys[1] !== "secrets") return yield* read(run, path);
+    if (path.keys[0] !== "workflow" || !(yield* isSecret(run, path))) return yield* read(run, path);
     secrets?.push({ pointer, expression });
     return `\${${expression}}`;
   };

@@ -5,6 +5,7 @@
  */
 import { DownbeatError, invalid } from "../model/errors.ts";
 import { parseTaskId } from "../model/ids.ts";
+import { groupOf } from "../model/owner.ts";
 import type { FixRequest, RerunRequest } from "../model/requests.ts";
 import { isOpen, isSuccess } from "../model/run.ts";
 import { stop, wrongState } from "./actions.ts";
@@ -65,8 +66,14 @@ function* startOver(run: Run, plan: Plan = run.plan): Deciding {
   } satisfies Partial<RunHead>);
 }
 
-function planOf(run: Run, version?: number): Deciding<Plan> {
-  return need(({ definitions }) => definitions.plan(run.head.namespace, run.head.name, version));
+function* planOf(run: Run, version?: number): Deciding<Plan> {
+  const { namespace, group, name } = run.head;
+  const plan = yield* need(({ definitions }) => definitions.plan(namespace, name, version));
+  if (groupOf(plan.definition) === group) return plan;
+  throw new DownbeatError(
+    "WRONG_STATE",
+    `Workflow '${name}' is not of this run's group, so the run keeps its definition`,
+  );
 }
 
 export function* restart(run: Run, { useLatest }: { useLatest: boolean }): Deciding {

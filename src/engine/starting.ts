@@ -2,9 +2,10 @@
 import { DownbeatError, invalid, isRefusal } from "../model/errors.ts";
 import { type JsonObject, toText } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
-import type { Owner } from "../model/owner.ts";
+import { type Owner, groupOf, isUsableBy } from "../model/owner.ts";
 import { cut, payloadProblem } from "../model/payload.ts";
 import type { Mocks, StartRequest } from "../model/requests.ts";
+import type { WorkflowDef } from "../model/workflow-def.ts";
 import { findKeyHolder, takeKey } from "./idempotency.ts";
 import { setMocks } from "./mocks.ts";
 import { type Deciding, need } from "./needs.ts";
@@ -18,21 +19,33 @@ import { subjectId } from "./subject.ts";
 import { apply } from "./tickets.ts";
 import { restartRunClock } from "./timeouts.ts";
 
+/** A caller from outside. It acts for the workflow's own group, if `admit` does not refuse it that. */
+export interface Outsider {
+  namespace: string;
+  admit(definition: WorkflowDef): void;
+}
+
 export interface Start extends Pick<RunHead, "parent" | "schedule" | "event"> {
-  owner: Owner;
+  /** Who starts it. The run belongs to its workflow's group, or with an inline definition to the starter's. */
+  owner: Owner | Outsider;
   request: StartRequest;
   depth?: number;
   mocks?: Mocks;
 }
 
-export function planFor(
-  namespace: string,
-  { name, version, workflowDef }: StartRequest,
+export function* planFor(
+  owner: Owner | Outsider,
+  { name, version, workflowDef }: Pick<StartRequest, "name" | "version" | "workflowDef">,
   isChild = false,
 ): Deciding<Plan> {
-  return need(({ definitions }) =>
-    workflowDef ? definitions.inlinePlan(namespace, workflowDef, isChild) : definitions.plan(namespace, name, version),
-  );
+  if (workflowDef && "group" in owner)
+    return yield* need(({ definitions }) => definitions.inlinePlan(owner, workflowDef, isChild));
+  const plan = yield* need(({ definitions }) => definitions.plan(owner.namespace, name, version));
+  if ("admit" in owner) owner.admit(plan.definition);
+  else if (!isUsableBy(plan.definition, owner.group)) {
+    throw new DownbeatError("FORBIDDEN", `Workflow '${name}' is another group's, and not shared with '${owner.group}'`);
+  }
+  return plan;
 }
 
 export function checkedInput({ definition }: Plan, given: JsonObject): JsonObject {
@@ -60,21 +73,26 @@ export function* setGoing(run: Run): Deciding {
   const limit = run.plan.definition.rateLimitConfig;
   if (!limit?.concurrentExecLimit || run.head.isTest) return;
   const key = cut(toText(yield* resolveValue(run, limit.rateLimitKey ?? "")), LIMITS.nameCharacters);
-  const gate = subjectId("runs", run.head.namespace, run.head.name, key);
+  const gate = subjectId("runs", run.head.namespace, run.head.group, run.head.name, key);
   const ticket = apply(run, 0, { gate, capacity: limit.concurrentExecLimit });
   run.edit().admission = { ticket, key, granted: false };
 }
 
 /** Fills in a run that does not exist yet. Returns its id, or that of the run that holds its idempotency key. */
 export function* startRun(run: Run, { owner, request, depth = 0, mocks, ...links }: Start): Deciding<string> {
-  const { namespace, group } = owner;
+  const { namespace } = owner;
   const { idempotencyKey } = request;
   if (depth > LIMITS.runDepth) {
     throw new DownbeatError("TOO_LARGE", `More than ${LIMITS.runDepth} runs in a row have started one another`);
   }
-  const plan = yield* planFor(namespace, request, links.parent !== undefined);
+  const plan = yield* planFor(owner, request, links.parent !== undefined);
+  const group = groupOf(plan.definition);
+  const starter = "group" in owner ? owner : { namespace, group };
+  // Mocks would steer the other group's run, whose remaining tasks have that group's secrets.
+  if (mocks && group !== starter.group)
+    throw new DownbeatError("FORBIDDEN", "A test run cannot start another group's workflow");
   const input = checkedInput(plan, request.input);
-  const holder = idempotencyKey && (yield* findKeyHolder(run.step, namespace, request));
+  const holder = idempotencyKey && (yield* findKeyHolder(run.step, starter, request));
   if (holder) return holder;
 
   run.create({
@@ -105,7 +123,7 @@ export function* startRun(run: Run, { owner, request, depth = 0, mocks, ...links
   run.adopt(plan);
   run.setPart("input", input);
   if (mocks) setMocks(run, mocks);
-  if (idempotencyKey) yield* takeKey(run, request);
+  if (idempotencyKey) yield* takeKey(run, starter, request);
   yield* setGoing(run);
   return run.id;
 }

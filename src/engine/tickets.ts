@@ -1,6 +1,7 @@
 /** A run's side of gates: asking for places, and giving them back. */
 import type { Applicant, Entry } from "./gate.ts";
 import type { Run } from "./run.ts";
+import { workersOf } from "./sharing.ts";
 import { subjectId } from "./subject.ts";
 import type { Task, Ticket } from "./task.ts";
 
@@ -27,7 +28,8 @@ function limitsOf(run: Run, task: Task): Limit[] {
   const limits: Limit[] = [];
   const { concurrentExecLimit, rateLimitPerFrequency, rateLimitFrequencyInSeconds } =
     run.definitionOf(task).taskDefinition ?? {};
-  const gate = (kind: string): string => subjectId(kind, run.head.namespace, task.taskDefName);
+  const gate = (kind: string): string =>
+    subjectId(kind, run.head.namespace, workersOf(run, task).group, task.taskDefName);
   if (concurrentExecLimit) limits.push({ gate: gate("concurrency"), capacity: concurrentExecLimit });
   if (rateLimitPerFrequency && rateLimitFrequencyInSeconds) {
     limits.push({ gate: gate("rate"), capacity: rateLimitPerFrequency, windowMs: rateLimitFrequencyInSeconds * 1000 });

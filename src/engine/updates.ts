@@ -11,11 +11,13 @@ import type { Deciding } from "./needs.ts";
 import type { Run } from "./run.ts";
 import { delay } from "./scheduling.ts";
 import { type Task, nameOf } from "./task.ts";
+import { concealed } from "./vault.ts";
 
 /** With `asyncComplete`, a task whose own work has succeeded stays open until someone updates it. */
 export function* finishOrAwaitUpdate(run: Run, task: Task, outcome: Outcome): Deciding {
   const staysOpen = outcome.status === "COMPLETED" && run.definitionOf(task).asyncComplete;
-  if (staysOpen) run.change(task, { output: outcome.output ?? task.output, updateTime: run.now });
+  if (staysOpen)
+    run.change(task, { output: yield* concealed(run, task, outcome.output ?? task.output), updateTime: run.now });
   else yield* finish(run, task, outcome);
 }
 
@@ -32,7 +34,12 @@ export function* applyUpdate(run: Run, task: Task, update: OutsideUpdate, callba
     // An output that cannot be kept fails the task in `finish`, whatever status came with it.
     return yield* finish(run, task, { status: status === "IN_PROGRESS" ? "FAILED" : status, output, reason });
   }
-  run.change(task, { output, reason: reason && cut(reason, LIMITS.reasonCharacters), updateTime: run.now });
+  const shown = yield* concealed(run, task, { output, reason });
+  run.change(task, {
+    output: shown.output,
+    reason: shown.reason && cut(shown.reason, LIMITS.reasonCharacters),
+    updateTime: run.now,
+  });
   // From a worker, IN_PROGRESS means "give it to me again later".
   if (operator.forWorkers && task.stage?.kind !== "gated" && task.stage?.kind !== "reset") {
     run.change(task, { status: "SCHEDULED" });

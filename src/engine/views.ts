@@ -83,6 +83,7 @@ export function* viewRun(run: Run, includeTasks: boolean): Deciding<RunView> {
   const { head } = run;
   return {
     workflowId: run.id,
+    group: head.group,
     workflowName: head.name,
     workflowVersion: head.version,
     workflowDefinition: run.plan.definition,
@@ -135,6 +136,7 @@ export function summarizeRun(run: RunView): RunSummary {
   const output = stringifyJson(run.output);
   return {
     workflowId,
+    group: run.group,
     workflowType: run.workflowName,
     version: run.workflowVersion,
     status,

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { listOf, name, strict, time } from "./fields.ts";
+import { listOf, name, sharingFields, strict, time } from "./fields.ts";
 
 /** In the order of `Date.getUTCDay`. */
 export const WEEKDAYS = ["SUNDAY", "MONDAY", "TUESDAY", "WEDNESDAY", "THURSDAY", "FRIDAY", "SATURDAY"] as const;
@@ -7,7 +7,7 @@ export const WEEKDAYS = ["SUNDAY", "MONDAY", "TUESDAY", "WEDNESDAY", "THURSDAY",
 const dates = listOf(z.iso.date("must be a date written yyyy-MM-dd"));
 const weekend = z.array(z.enum(WEEKDAYS));
 
-const fields = { description: z.string().optional(), daysOff: dates, workingDays: dates };
+const fields = { description: z.string().optional(), daysOff: dates, workingDays: dates, ...sharingFields };
 
 export const calendarRequestSchema = strict({
   name: name.optional(),

@@ -16,6 +16,7 @@ export const keyedDelayedRequestSchema = strict({ key: name, ...fields });
 export const delayedStartSchema = z
   .object({
     key: z.string(),
+    group: z.string().describe("That of its workflow"),
     at: z.int(),
     startWorkflowRequest: startRequestSchema,
     status: z.enum(["PENDING", "STARTED", "FAILED"]),

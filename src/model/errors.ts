@@ -1,6 +1,7 @@
 /** Every error code that a client can see, with its HTTP status. Codes are stable; messages are not. */
 const STATUS_BY_CODE = {
   INVALID: 400,
+  UNAUTHENTICATED: 401,
   FORBIDDEN: 403,
   NOT_FOUND: 404,
   METHOD_NOT_ALLOWED: 405,
@@ -27,6 +28,7 @@ export class DownbeatError extends Error {
   override readonly name: string = "DownbeatError";
   readonly code: ErrorCode;
   readonly problems: readonly Problem[];
+  retryAfterSeconds = 1;
 
   constructor(code: ErrorCode, message: string, problems: readonly Problem[] = []) {
     super(message);
@@ -70,6 +72,10 @@ export function within(prefix: string, error: unknown): unknown {
 
 export function notFound(kind: string, name: string): DownbeatError {
   return new DownbeatError("NOT_FOUND", `${kind} '${name}' not found`);
+}
+
+export function workflowNotFound(name: string, version?: number): DownbeatError {
+  return notFound("Workflow definition", version ? `${name}' version '${version}` : name);
 }
 
 export function messageOf(error: unknown): string {

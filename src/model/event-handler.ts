@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { emptyPayload, flag, integer, lenient, name } from "./fields.ts";
+import { emptyPayload, flag, groupField, integer, lenient, name } from "./fields.ts";
 import { taskToDomainSchema } from "./workflow-def.ts";
 
 const text = z.string().optional();
@@ -47,6 +47,7 @@ export const eventHandlerSchema = lenient({
   evaluatorType: text,
   actions: z.array(actionSchema).min(1, "must hold at least one action"),
   active: flag.default(false),
+  ...groupField,
 }).meta({ id: "EventHandler" });
 export type EventHandler = z.output<typeof eventHandlerSchema>;
 

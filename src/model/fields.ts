@@ -4,6 +4,7 @@ import { z } from "zod";
 import { type Problem, invalid } from "./errors.ts";
 import { ExactNumber, type JsonObject, isJsonObject } from "./json.ts";
 import { LIMITS } from "./limits.ts";
+import { EVERY_GROUP } from "./owner.ts";
 import { cut } from "./payload.ts";
 
 /** Twenty years: far enough for any timeout, near enough that sums of them stay exact. */
@@ -20,6 +21,21 @@ export const label = z
   .refine((text) => !/[\p{Cc}\p{Cs}]/u.test(text), "must not hold a control character or half a surrogate pair");
 
 export const name = label.min(1, "must not be empty");
+
+/** Of a namespace, a group or a token. */
+export const scopeName = z
+  .string()
+  .max(64)
+  .regex(/^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u, "must be letters, digits and any of _ . -");
+export const groupOrAll = z.union([z.literal(EVERY_GROUP), scopeName], {
+  error: "must be a group's name, or * for all",
+});
+
+export const groupField = { group: scopeName.optional().describe("Downbeat's own. The group that owns it") };
+export const sharingFields = {
+  ...groupField,
+  sharedWith: z.array(groupOrAll).optional().describe("Downbeat's own. The other groups that may see and use it"),
+};
 
 function toNumber(value: unknown): unknown {
   const isNumeric = value instanceof ExactNumber || (typeof value === "string" && /^-?\d+$/.test(value));

@@ -29,4 +29,6 @@ export const LIMITS = {
   pollCount: 1000,
   pollTimeoutMs: 5000,
   blockingSeconds: 600,
+  secretCharacters: 65_536,
+  sessionsOfUser: 100,
 } as const;

@@ -5,3 +5,32 @@ export interface Owner {
 }
 
 export const DEFAULT_OWNER: Owner = { namespace: "default", group: "default" };
+
+/** In place of a group's name: all of a namespace's. */
+export const EVERY_GROUP = "*";
+
+/** What someone may see of a namespace: these groups, or without a list all of them. */
+export interface Scope {
+  namespace: string;
+  groups?: readonly string[];
+}
+
+export function isWithin({ namespace, groups }: Scope, owner: Owner): boolean {
+  return namespace === owner.namespace && (groups?.includes(owner.group) ?? true);
+}
+
+/** A definition. Once it is stored, it has a group. */
+export interface Shareable {
+  group?: string;
+  sharedWith?: readonly string[];
+}
+
+export const groupOf = ({ group }: Shareable): string => group ?? DEFAULT_OWNER.group;
+
+export function isUsableBy(thing: Shareable, group: string): boolean {
+  return groupOf(thing) === group || (thing.sharedWith?.some((one) => one === group || one === EVERY_GROUP) ?? false);
+}
+
+export function isUsableWithin({ groups }: Scope, thing: Shareable): boolean {
+  return groups?.some((group) => isUsableBy(thing, group)) ?? true;
+}

@@ -76,6 +76,7 @@ export type TaskView = z.output<typeof taskViewSchema>;
 export const runViewSchema = z
   .object({
     workflowId: z.string(),
+    group: z.string(),
     workflowName: z.string(),
     workflowVersion: z.int(),
     workflowDefinition: workflowDefSchema,
@@ -124,6 +125,7 @@ const summaryFields = {
 export const runSummarySchema = z
   .object({
     ...summaryFields,
+    group: z.string(),
     version: z.int(),
     status: runStatusSchema,
     priority: z.int(),

@@ -1,5 +1,18 @@
 import { z } from "zod";
-import { chosenTime, flag, integer, label, lenient, listOf, name, payload, seconds, strict, time } from "./fields.ts";
+import {
+  chosenTime,
+  flag,
+  groupField,
+  integer,
+  label,
+  lenient,
+  listOf,
+  name,
+  payload,
+  seconds,
+  strict,
+  time,
+} from "./fields.ts";
 import { LIMITS } from "./limits.ts";
 import { startRequestSchema } from "./requests.ts";
 import { runStatusSchema } from "./run.ts";
@@ -26,6 +39,7 @@ const timingFields = {
 
 /** The fields that Conductor's schedule lacks, and that its clients therefore drop on a round trip. */
 export const ownScheduleFields = {
+  ...groupField,
   ...timingFields,
   overlapPolicy: z
     .enum(["ALLOW", "SKIP", "QUEUE_ONE", "QUEUE_ALL", "REPLACE"])

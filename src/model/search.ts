@@ -1,3 +1,5 @@
+import type { Scope } from "./owner.ts";
+
 export type Comparison = "=" | "!=" | "<" | "<=" | ">" | ">=" | "IN" | "CONTAINS" | "STARTS_WITH" | "IS_NULL";
 
 export type Condition =
@@ -6,8 +8,7 @@ export type Condition =
   | { not: Condition }
   | { field: string; comparison: Comparison; values: string[] };
 
-export interface Search {
-  namespace: string;
+export interface Search extends Scope {
   where: Condition;
   /** Text to find anywhere, in any case. */
   freeText?: string;

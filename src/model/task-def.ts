@@ -1,5 +1,17 @@
 import { z } from "zod";
-import { emptyPayload, flag, integer, label, lenient, listOf, name, payload, seconds, time } from "./fields.ts";
+import {
+  emptyPayload,
+  flag,
+  integer,
+  label,
+  lenient,
+  listOf,
+  name,
+  payload,
+  seconds,
+  sharingFields,
+  time,
+} from "./fields.ts";
 
 /** Who saved a definition, and when. */
 export const auditFields = {
@@ -50,10 +62,10 @@ const fields = {
   ...auditFields,
 };
 
-/** A task's own `taskDefinition`. Clients leave its name out and do not keep its timeouts in order. */
+/** A task's own `taskDefinition`. Clients leave its name out and do not keep its timeouts in order. It cannot claim a group. */
 export const embeddedTaskDefSchema = lenient({ name: label.default(""), ...fields });
 
-export const taskDefSchema = lenient({ name, ...fields })
+export const taskDefSchema = lenient({ name, ...fields, ...sharingFields })
   .superRefine(({ responseTimeoutSeconds: response, timeoutSeconds: attempt, totalTimeoutSeconds: total }, context) => {
     const refuse = (field: string, message: string): void =>
       context.addIssue({ code: "custom", path: [field], message });

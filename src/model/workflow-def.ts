@@ -1,5 +1,17 @@
 import { z } from "zod";
-import { emptyPayload, flag, integer, label, lenient, listOf, name, payload, seconds, strict } from "./fields.ts";
+import {
+  emptyPayload,
+  flag,
+  integer,
+  label,
+  lenient,
+  listOf,
+  name,
+  payload,
+  seconds,
+  sharingFields,
+  strict,
+} from "./fields.ts";
 import type { JsonObject } from "./json.ts";
 import { type TaskDef, auditFields, embeddedTaskDefSchema, schemaDefSchema } from "./task-def.ts";
 
@@ -107,6 +119,7 @@ export const workflowDefSchema = lenient({
   cacheConfig: payload.optional(),
   maskedFields: listOf(z.string()),
   retention: retentionSchema.optional().describe("Downbeat's own. That of the latest version holds for all runs"),
+  ...sharingFields,
   ...auditFields,
 }).meta({ id: "WorkflowDef" });
 

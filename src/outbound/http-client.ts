@@ -3,6 +3,8 @@ import { LRUCache } from "lru-cache";
 import { Agent } from "undici";
 import { invalid } from "../model/errors.ts";
 import { LIMITS } from "../model/limits.ts";
+import { checkLiteral, lookupUnder } from "./connecting.ts";
+import type { OutboundPolicy } from "./policy.ts";
 
 const MAX_REDIRECTS = 10;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
@@ -55,12 +57,18 @@ function redirected(request: HttpRequest, { status, headers }: HttpResponse): Ht
 }
 
 export class HttpClient {
+  readonly #policy: OutboundPolicy;
   /** By the timeout for connecting, which only a whole agent can have. */
   readonly #agents = new LRUCache<number, Agent>({
     max: 16,
-    memoMethod: (connectTimeout) => new Agent({ connectTimeout, maxResponseSize: LIMITS.httpResponseBytes }),
+    memoMethod: (timeout) =>
+      new Agent({ connect: { timeout, lookup: lookupUnder(this.#policy) }, maxResponseSize: LIMITS.httpResponseBytes }),
     dispose: (agent) => void agent.close(),
   });
+
+  constructor(policy: OutboundPolicy) {
+    this.#policy = policy;
+  }
 
   async send(first: HttpRequest, signal: AbortSignal): Promise<HttpResponse> {
     for (let request = first, redirects = 0; ; redirects++) {
@@ -76,6 +84,7 @@ export class HttpClient {
     signal: AbortSignal,
   ): Promise<HttpResponse> {
     const { url, path } = split(uri);
+    checkLiteral(this.#policy, url.hostname);
     const login = `${decodeURIComponent(url.username)}:${decodeURIComponent(url.password)}`;
     const response = await this.#agents.memo(connectMs).request({
       origin: url.origin,

@@ -11,9 +11,10 @@ import { review } from "../engine/validation.ts";
 import type { Sandbox } from "../expressions/sandbox.ts";
 import { type Answer, after, drive } from "../model/answer.ts";
 import type { DefinitionKind, DefinitionOf } from "../model/definition.ts";
-import { type Problem, invalid, notFound, within } from "../model/errors.ts";
+import { type Problem, invalid, within, workflowNotFound } from "../model/errors.ts";
 import type { EventHandler } from "../model/event-handler.ts";
 import { stringifyJson } from "../model/json.ts";
+import type { Owner } from "../model/owner.ts";
 import { cut } from "../model/payload.ts";
 import type { Script } from "../model/script.ts";
 import type { TaskDef } from "../model/task-def.ts";
@@ -92,14 +93,18 @@ export class Catalog implements Definitions {
   plan(namespace: string, name: string, version?: number): Answer<Plan> {
     return this.#remembered(namespace, `plan ${version || 0} ${name}`, () =>
       after(this.find(namespace, "workflow", name, version || undefined), (definition) => {
-        if (!definition) throw notFound("Workflow definition", version ? `${name}' version '${version}` : name);
+        if (!definition) throw workflowNotFound(name, version);
         return after(this.#completed(namespace, definition), (whole) => this.#planOf(whole));
       }),
     );
   }
 
-  async inlinePlan(namespace: string, definition: WorkflowDef, isChild = false): Promise<Plan> {
-    const plan = this.#planOf(await this.#completed(namespace, definition));
+  versionsOf(namespace: string, workflow: string): Answer<WorkflowDef[]> {
+    return this.#store.definitions.list(namespace, "workflow", workflow);
+  }
+
+  async inlinePlan({ namespace, group }: Owner, definition: WorkflowDef, isChild = false): Promise<Plan> {
+    const plan = this.#planOf(await this.#completed(namespace, { ...definition, group, sharedWith: undefined }));
     const reviewed = isChild ? this.#reviewedChildren : this.#reviewed;
     if (reviewed.has(plan)) return plan;
     await this.#review(plan.definition, isChild).catch((error: unknown) =>

@@ -4,9 +4,19 @@ import { decide, startCreatedRuns } from "../engine/decide.ts";
 import type { Deciding } from "../engine/needs.ts";
 import type { Step } from "../engine/step.ts";
 import type { Subject, SubjectKind } from "../engine/subject.ts";
+import type { AuditEntry } from "../model/access.ts";
 import { type DownbeatError, isRefusal } from "../model/errors.ts";
+import type { Owner } from "../model/owner.ts";
 
-export interface Envelope extends Message {
+/** What the sender of an event from outside has done within its step. */
+export interface Escort<Reply = never> {
+  /** Refuses the event, given its subject, if that exists. */
+  admit?(this: void, subject: Subject): Deciding;
+  /** The entries for the audit log, if the event has changed anything. They commit with it. */
+  audit?(reply: Reply, owner: Owner | undefined): AuditEntry[];
+}
+
+export interface Envelope extends Message, Escort {
   /** The timer that brought the event. It is removed in the same commit. */
   timer?: Timer;
   /** The sender has just made the subject's id up, so there is nothing to load. */
@@ -34,7 +44,12 @@ export function* fold(kind: SubjectKind, subject: Subject, envelopes: readonly E
     envelope.refusal = undefined;
     if (envelope.timer) step.changes.timers.remove(envelope.timer);
     try {
+      const before = subject.exists ? subject.head : undefined;
+      if (before && envelope.admit) yield* envelope.admit(subject);
       envelope.reply = yield* decide(kind, subject, envelope);
+      if (envelope.audit && step.edits !== edits) {
+        step.changes.audit.push(...envelope.audit(envelope.reply as never, subject.exists ? subject.head : before));
+      }
       envelope.onDecided?.(envelope.reply as never);
     } catch (error) {
       if (!isRefusal(error) || step.edits !== edits) throw error;

@@ -2,7 +2,7 @@
 import type { Logger } from "pino";
 import { DAY } from "../calendar/wall-time.ts";
 import { RUN } from "../engine/decide.ts";
-import { DEFAULT_OWNER } from "../model/owner.ts";
+import { type Owner, groupOf } from "../model/owner.ts";
 import type { RetentionPolicy } from "../model/workflow-def.ts";
 import type { Expired } from "../store/expiry.ts";
 import { Duty } from "./duty.ts";
@@ -12,18 +12,30 @@ const EVERY_MS = 60_000;
 const BETWEEN_BATCHES_MS = 5;
 const TALLY_DAYS = 35;
 
+export interface RetentionOptions {
+  /** For workflows that state none. */
+  days: number;
+  auditDays: number;
+  namespaces(this: void): Promise<string[]>;
+}
+
+/** A policy holds for its own group's runs, and not for another's inline workflow of the same name. */
+interface Workflow extends Owner {
+  name: string;
+}
+
 export class Retention {
   readonly #runtime: Runtime;
-  readonly #defaultDays: number;
+  readonly #options: RetentionOptions;
   readonly #duty: Duty;
   /** Pauses after each batch. */
   #sweep: AsyncGenerator<void> | undefined;
 
-  constructor(runtime: Runtime, defaultDays: number, log: Logger) {
+  constructor(runtime: Runtime, options: RetentionOptions, log: Logger) {
     this.#runtime = runtime;
-    this.#defaultDays = defaultDays;
+    this.#options = options;
     this.#duty = new Duty("Removing old history", EVERY_MS, log, async () => {
-      const sweep = this.#sweep ?? this.#sweepOf(DEFAULT_OWNER.namespace);
+      const sweep = this.#sweep ?? this.#sweepAll();
       this.#sweep = undefined;
       if ((await sweep.next()).done) return EVERY_MS;
       this.#sweep = sweep;
@@ -37,11 +49,11 @@ export class Retention {
   async *#remove(
     what: "runs" | "slots",
     batches: AsyncGenerator<Expired[]>,
-    except?: ReadonlyMap<string, unknown>,
+    except?: ReadonlyMap<string, Owner>,
   ): AsyncGenerator<void> {
     const runtime = this.#runtime;
     for await (const batch of batches) {
-      const expired = batch.filter(({ name }) => !except?.has(name));
+      const expired = batch.filter(({ name, group }) => except?.get(name)?.group !== group);
       if (what === "slots") await runtime.store.expiry.removeSlots(expired);
       else await Promise.all(expired.map(({ id, endTime }) => runtime.send(RUN, id, "expire", { endTime })));
       yield;
@@ -51,8 +63,8 @@ export class Retention {
   async *#byAge(
     namespace: string,
     days: number,
-    workflow?: string,
-    except?: ReadonlyMap<string, unknown>,
+    workflow?: Workflow,
+    except?: ReadonlyMap<string, Owner>,
   ): AsyncGenerator<void> {
     if (days === 0) return;
     const { store, clock } = this.#runtime;
@@ -62,14 +74,11 @@ export class Retention {
   }
 
   /** Where both kinds of run are counted, no age applies unless one is stated: a rare job keeps its last runs. */
-  async *#byPolicy(
-    namespace: string,
-    workflow: string,
-    { days, successes, failures }: RetentionPolicy,
-  ): AsyncGenerator<void> {
+  async *#byPolicy(workflow: Workflow, { days, successes, failures }: RetentionPolicy): AsyncGenerator<void> {
+    const { namespace } = workflow;
     const { expiry } = this.#runtime.store;
     const isCounted = successes !== undefined && failures !== undefined;
-    yield* this.#byAge(namespace, days ?? (isCounted ? 0 : this.#defaultDays), workflow);
+    yield* this.#byAge(namespace, days ?? (isCounted ? 0 : this.#options.days), workflow);
     if (successes !== undefined)
       yield* this.#remove("runs", expiry.runs(namespace, { kept: successes }, workflow, "successes"));
     if (failures !== undefined)
@@ -79,15 +88,23 @@ export class Retention {
 
   async *#sweepOf(namespace: string): AsyncGenerator<void> {
     const { store, clock } = this.#runtime;
-    const policies = new Map<string, RetentionPolicy>();
+    const policies = new Map<string, Workflow & RetentionPolicy>();
     // Versions come in order, so the latest has the last word.
-    for (const { name, retention } of await store.definitions.list(namespace, "workflow")) {
-      if (retention) policies.set(name, retention);
+    for (const definition of await store.definitions.list(namespace, "workflow")) {
+      const { name, retention } = definition;
+      if (retention) policies.set(name, { namespace, group: groupOf(definition), name, ...retention });
       else policies.delete(name);
     }
-    for (const [workflow, policy] of policies) yield* this.#byPolicy(namespace, workflow, policy);
-    yield* this.#byAge(namespace, this.#defaultDays, undefined, policies);
+    for (const policy of policies.values()) yield* this.#byPolicy(policy, policy);
+    yield* this.#byAge(namespace, this.#options.days, undefined, policies);
     await store.expiry.removeTallies(namespace, clock.now() - TALLY_DAYS * DAY);
+  }
+
+  async *#sweepAll(): AsyncGenerator<void> {
+    const { store, clock } = this.#runtime;
+    const { namespaces, auditDays } = this.#options;
+    for (const namespace of await namespaces()) yield* this.#sweepOf(namespace);
+    if (auditDays > 0) while (await store.expiry.removeAudit(clock.now() - auditDays * DAY)) yield;
   }
 
   stop(): Promise<void> {

@@ -3,6 +3,7 @@ import type { Deciding, Rows } from "../engine/needs.ts";
 import { Run } from "../engine/run.ts";
 import { type Answer, after, drive } from "../model/answer.ts";
 import { notFound } from "../model/errors.ts";
+import { type Scope, isWithin } from "../model/owner.ts";
 import type { Runtime } from "./runtime.ts";
 
 /** How soon a change is noticed that another node made. */
@@ -23,27 +24,27 @@ export class RunReader {
     });
   }
 
-  #open<T>(rows: Rows, namespace: string, id: string, reading: Reading<T>): Answer<T | undefined> {
+  #open<T>(rows: Rows, scope: Scope, id: string, reading: Reading<T>): Answer<T | undefined> {
     const sources = { ...this.#runtime.sources, rows };
     return after(rows.head("runs", id), (stored) => {
-      if (stored?.head.namespace !== namespace) return undefined;
+      if (!stored || !isWithin(scope, stored.head)) return undefined;
       return after(drive(Run.open(id, stored), sources), (run) => drive(reading(run), sources));
     });
   }
 
   /** Reads a run as it was at one moment. */
-  async read<T>(namespace: string, id: string, reading: Reading<T>): Promise<T> {
+  async read<T>(scope: Scope, id: string, reading: Reading<T>): Promise<T> {
     function* boxed(run: Run): Deciding<{ value: T }> {
       return { value: yield* reading(run) };
     }
-    const found = await this.#runtime.store.atOneMoment((rows) => this.#open(rows, namespace, id, boxed));
+    const found = await this.#runtime.store.atOneMoment((rows) => this.#open(rows, scope, id, boxed));
     if (!found) throw notFound("Workflow", id);
     return found.value;
   }
 
   /** Cheaper, for lists: a run may be seen in the middle of a change. Returns nothing for a run that is gone. */
-  async glance<T>(namespace: string, id: string, reading: Reading<T>): Promise<T | undefined> {
-    return this.#open(this.#runtime.store.rows, namespace, id, reading);
+  async glance<T>(scope: Scope, id: string, reading: Reading<T>): Promise<T | undefined> {
+    return this.#open(this.#runtime.store.rows, scope, id, reading);
   }
 
   /**

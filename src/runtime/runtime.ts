@@ -12,7 +12,7 @@ import { LIMITS } from "../model/limits.ts";
 import { OutcomeUnknown } from "../store/database.ts";
 import type { Store } from "../store/store.ts";
 import type { Clock } from "./clock.ts";
-import { type Envelope, type Rider, fold } from "./folding.ts";
+import { type Envelope, type Escort, type Rider, fold } from "./folding.ts";
 import { Stepper, type Target } from "./stepper.ts";
 
 const MAX_EVENTS_IN_STEP = 256;
@@ -30,7 +30,7 @@ interface Addressee<Events> extends Omit<SubjectKind, "events"> {
   events: Events;
 }
 
-interface Options<Reply> {
+interface Options<Reply> extends Escort<Reply> {
   isFirst?: boolean;
   onDecided?(reply: Reply): void;
 }

@@ -1,5 +1,6 @@
 import type { ApplyReply } from "../model/apply.ts";
 import type { Overview } from "../model/overview.ts";
+import { Account, Audit, type Groups, Named, type Namespaces, Secrets, Tokens, type Users } from "./access.ts";
 import { Calendars } from "./calendars.ts";
 import { type ClientOptions, Connection } from "./connection.ts";
 import { DelayedStarts } from "./delayed.ts";
@@ -26,6 +27,14 @@ export class Client {
   readonly delayed: DelayedStarts;
   readonly workers: Workers;
   readonly nodes: Nodes;
+  readonly account: Account;
+  readonly namespaces: Namespaces;
+  readonly groups: Groups;
+  readonly users: Users;
+  readonly tokens: Tokens;
+  readonly secrets: Secrets;
+  readonly environment: Secrets;
+  readonly audit: Audit;
   readonly #http: Connection;
 
   constructor(options: ClientOptions = {}) {
@@ -41,6 +50,14 @@ export class Client {
     this.delayed = new DelayedStarts(http);
     this.workers = new Workers(http);
     this.nodes = new Nodes(http);
+    this.account = new Account(http);
+    this.namespaces = new Named(http, "/namespaces");
+    this.groups = new Named(http, "/groups");
+    this.users = new Named(http, "/users");
+    this.tokens = new Tokens(http, "/tokens");
+    this.secrets = new Secrets(http, "/secrets");
+    this.environment = new Secrets(http, "/environment");
+    this.audit = new Audit(http);
   }
 
   /** Saves definitions of every kind, all or nothing. A dry run reports the same changes and saves none. */

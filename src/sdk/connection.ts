@@ -36,6 +36,8 @@ export interface Call {
   text?: string;
   /** Whether arriving twice does what arriving once does. True of a GET unless it says otherwise. */
   repeatable?: boolean;
+  /** In place of the client's. */
+  retries?: number;
   signal?: AbortSignal;
 }
 
@@ -126,7 +128,7 @@ export class Connection {
 
   async send(method: Method, route: string, call: Call = {}): Promise<Reply> {
     const { repeatable = method === "GET", signal } = call;
-    const { retries = 3 } = this.#options;
+    const retries = call.retries ?? this.#options.retries ?? 3;
     const body = call.body === undefined ? call.text : stringifyJson(call.body);
     const headers = new Headers(this.#headers);
     if (body !== undefined) headers.set("Content-Type", call.body === undefined ? "text/plain" : "application/json");

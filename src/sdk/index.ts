@@ -4,6 +4,17 @@ export { ClientError } from "./client-error.ts";
 export { Client } from "./client.ts";
 export { everyResult } from "./paging.ts";
 
+export type {
+  AuditEntry,
+  Grant,
+  Group,
+  Identity,
+  LoginSession,
+  Namespace,
+  Secret,
+  Token,
+  User,
+} from "../model/access.ts";
 export type { AppliedChange, ApplyKind, ApplyReply } from "../model/apply.ts";
 export type { Calendar } from "../model/calendar.ts";
 export type { Cancellation, DelayedStart } from "../model/delayed.ts";
@@ -29,6 +40,7 @@ export type { Backfill, Preview, Schedule, SchedulerStatus, ScheduleView, SlotRe
 export type { TaskDef } from "../model/task-def.ts";
 export type { ClockChange, Language, Syntax } from "../model/timing.ts";
 export type { WorkflowDef, WorkflowTask } from "../model/workflow-def.ts";
+export type { AuditSearch } from "./access.ts";
 export type { ClientErrorCode } from "./client-error.ts";
 export type { ClientOptions } from "./connection.ts";
 export type * from "./inputs.ts";

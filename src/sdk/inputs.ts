@@ -1,6 +1,12 @@
 /** What callers send: the model's types, in which every field that has a default may be left out. */
 import type { z } from "zod";
 import type { ApplyKind } from "../model/apply.ts";
+import type {
+  groupRequestSchema,
+  namespaceRequestSchema,
+  tokenRequestSchema,
+  userRequestSchema,
+} from "../model/access.ts";
 import type { calendarRequestSchema } from "../model/calendar.ts";
 import type { eventHandlerSchema } from "../model/event-handler.ts";
 import type { FixRequest, RerunRequest, StartRequest, taskResultSchema } from "../model/requests.ts";
@@ -71,3 +77,8 @@ export type Search = Paging & {
   /** Such as `startTime:DESC`. */
   sort?: string;
 };
+
+export type NamespaceInput = z.input<typeof namespaceRequestSchema>;
+export type GroupInput = z.input<typeof groupRequestSchema>;
+export type UserInput = z.input<typeof userRequestSchema>;
+export type TokenInput = z.input<typeof tokenRequestSchema>;

@@ -6,6 +6,7 @@ import { stringifyJson } from "../model/json.ts";
 import { type Querying, type Row, type Table, type Write, ask } from "./database.ts";
 import {
   SEARCHED,
+  auditRow,
   definitionRow,
   entryRow,
   headRow,
@@ -16,6 +17,7 @@ import {
   timerRow,
 } from "./encoding.ts";
 import {
+  AUDIT,
   DEFINITIONS,
   HEADS,
   PARTS,
@@ -109,6 +111,7 @@ function writeRows(writes: Writes, changes: Changes): void {
   for (const timer of changes.timers.removed.values()) writes.of("remove", TIMERS).push(timerKeyRow(timer));
   for (const log of changes.logs) if (!isGone(log.runId)) writes.of("insertIfAbsent", TASK_LOGS).push(logRow(log));
   for (const slot of changes.slots.values()) if (!isGone(slot.scheduleId)) writes.of("put", SLOTS).push(slotRow(slot));
+  for (const entry of changes.audit) writes.of("insertIfAbsent", AUDIT).push(auditRow(entry));
   for (const definition of changes.definitions.values()) {
     writes.of(definition.body ? "put" : "remove", DEFINITIONS).push(definitionRow(definition));
   }

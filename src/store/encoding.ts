@@ -10,6 +10,7 @@ import type {
   Timer,
 } from "../engine/changes.ts";
 import type { RunHead } from "../engine/run-head.ts";
+import type { AuditEntry } from "../model/access.ts";
 import type { DelayedStart } from "../model/delayed.ts";
 import { parseJson, stringifyJson } from "../model/json.ts";
 import type { Schedule } from "../model/schedule.ts";
@@ -39,8 +40,9 @@ export const SEARCHED: Partial<Record<SubjectTable, Searched>> = {
     }),
   },
   schedules: {
-    indexed: ["name"],
-    columns: ({ schedule, wakeAt }: { schedule: Schedule; wakeAt?: number }) => ({
+    indexed: ["name", "group_name"],
+    columns: ({ group, schedule, wakeAt }: { group: string; schedule: Schedule; wakeAt?: number }) => ({
+      group_name: group,
       name: schedule.name,
       workflow_name: schedule.startWorkflowRequest.name,
       paused: Number(schedule.paused),
@@ -48,8 +50,9 @@ export const SEARCHED: Partial<Record<SubjectTable, Searched>> = {
     }),
   },
   delayed_starts: {
-    indexed: ["due_at"],
+    indexed: ["due_at", "group_name"],
     columns: ({ start }: { start: DelayedStart }) => ({
+      group_name: start.group,
       name: start.key,
       workflow_name: start.startWorkflowRequest.name,
       status: start.status,
@@ -117,4 +120,9 @@ export function slotRow({ namespace, group, record }: SlotRow): Row {
 export function definitionRow({ namespace, group, kind, name, version, body }: DefinitionRow): Row {
   const key = { namespace, kind, name, version };
   return body ? { ...key, group_name: group, body: stringifyJson(body) } : key;
+}
+
+export function auditRow(entry: AuditEntry): Row {
+  const { time, id, namespace, group, actor } = entry;
+  return { made_at: time, id, namespace, group_name: group, actor, body: stringifyJson(entry) };
 }

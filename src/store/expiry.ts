@@ -1,6 +1,6 @@
 /** Finds history that is past keeping, a small batch at a time, along the indexes that searches use. */
 import type { Database, Row, Value } from "./database.ts";
-import { SLOTS } from "./tables.ts";
+import { AUDIT, SLOTS } from "./tables.ts";
 
 const BATCH = 100;
 const LIVE = "('RUNNING', 'PAUSED')";
@@ -10,9 +10,12 @@ export interface Expired {
   id: string;
   /** The workflow's. */
   name: string;
+  group: string;
   /** When a run ended, or a slot was recorded. */
   endTime: number;
 }
+
+type Workflow = Pick<Expired, "name" | "group">;
 
 /** What is older than a time, or else all but the newest few. */
 type Cut = { before: number } | { kept: number };
@@ -69,39 +72,45 @@ export class Expiry {
     const { from, time, name, endTime, isFree } = shelf;
     const beyond = await this.#beyond(shelf, scope, scopeValues, cut);
     for (let [at, id] = [0, ""]; beyond;) {
-      const rows = await this.#database.search<{ id: string; name: string; at: number; ended: number }>(
-        `SELECT t.id, ${name} AS name, ${time} AS at, ${endTime} AS ended FROM ${from}
+      const rows = await this.#database.search<{
+        id: string;
+        name: string;
+        group_name: string;
+        at: number;
+        ended: number;
+      }>(
+        `SELECT t.id, t.group_name, ${name} AS name, ${time} AS at, ${endTime} AS ended FROM ${from}
          WHERE ${scope} AND ${beyond[0]} AND ${time} >= ? AND (${time} > ? OR t.id > ?) AND ${isFree}
          ORDER BY ${time}, t.id LIMIT ${BATCH}`,
         [...scopeValues, ...beyond[1], at, at, id],
       );
       const last = rows.at(-1);
       if (!last) return;
-      yield rows.map((row) => ({ id: row.id, name: row.name, endTime: row.ended }));
+      yield rows.map((row) => ({ id: row.id, name: row.name, group: row.group_name, endTime: row.ended }));
       ({ at, id } = last);
     }
   }
 
-  runs(namespace: string, cut: Cut, workflow?: string, kind?: keyof typeof KINDS): AsyncGenerator<Expired[]> {
+  runs(namespace: string, cut: Cut, workflow?: Workflow, kind?: keyof typeof KINDS): AsyncGenerator<Expired[]> {
     if (workflow === undefined) return this.#batches(RUNS, "t.namespace = ?", [namespace], cut);
     return this.#batches(
       RUNS,
-      `t.namespace = ? AND t.name = ? AND ${kind ? KINDS[kind] : "TRUE"}`,
-      [namespace, workflow],
+      `t.namespace = ? AND t.name = ? AND t.group_name = ? AND ${kind ? KINDS[kind] : "TRUE"}`,
+      [namespace, workflow.name, workflow.group],
       cut,
     );
   }
 
   /** With a workflow, the cut applies to each of its schedules; a record stays for as long as its run does. */
-  async *slots(namespace: string, cut: Cut, workflow?: string): AsyncGenerator<Expired[]> {
+  async *slots(namespace: string, cut: Cut, workflow?: Workflow): AsyncGenerator<Expired[]> {
     if (workflow === undefined) return yield* this.#batches(SLOT_RECORDS, "t.namespace = ?", [namespace], cut);
     const shelf = {
       ...SLOT_RECORDS,
       isFree: "t.outcome <> 'QUEUED' AND NOT EXISTS (SELECT 1 FROM runs WHERE id = t.workflow_id)",
     };
     const schedules = await this.#database.search<{ name: string }>(
-      "SELECT name FROM schedules WHERE namespace = ? AND workflow_name = ?",
-      [namespace, workflow],
+      "SELECT name FROM schedules WHERE namespace = ? AND workflow_name = ? AND group_name = ?",
+      [namespace, workflow.name, workflow.group],
     );
     for (const { name } of schedules)
       yield* this.#batches(shelf, "t.namespace = ? AND t.schedule_name = ?", [namespace, name], cut);
@@ -110,6 +119,17 @@ export class Expiry {
   async removeSlots(expired: readonly Expired[]): Promise<void> {
     const rows = expired.map(({ id }): Row => ({ id }));
     await this.#database.transaction("write", (sql) => sql.write([{ verb: "remove", table: SLOTS, rows }]));
+  }
+
+  /** Removes one batch, and says whether there was any. */
+  async removeAudit(before: number): Promise<boolean> {
+    const rows = await this.#database.search<Row>(
+      `SELECT made_at, id FROM audit WHERE made_at < ? ORDER BY made_at LIMIT ${BATCH}`,
+      [before],
+    );
+    if (rows.length > 0)
+      await this.#database.transaction("write", (sql) => sql.write([{ verb: "remove", table: AUDIT, rows }]));
+    return rows.length > 0;
   }
 
   async removeTallies(namespace: string, before: number): Promise<void> {

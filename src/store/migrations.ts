@@ -27,7 +27,7 @@ const first: Migration = ({ key, text, integer, compact }) => {
     "CREATE INDEX schedules_by_name ON schedules (namespace, name)",
     heads("delayed_starts", `name ${name}, workflow_name ${name}, status ${word}, due_at ${number},`),
     "CREATE INDEX delayed_starts_by_time ON delayed_starts (namespace, due_at)",
-    ...["gates", "idempotency_keys", "inboxes", "catalogs"].map((table) => heads(table)),
+    ...["gates", "idempotency_keys", "inboxes", "catalogs", "directories"].map((table) => heads(table)),
 
     `CREATE TABLE tasks (
        run_id ${word}, seq ${number}, ${owner}, ref ${name}, task_type ${name}, task_def_name ${name}, status ${word},
@@ -57,6 +57,7 @@ const first: Migration = ({ key, text, integer, compact }) => {
     `CREATE TABLE tallies (
        ${owner}, ended_hour ${number}, name ${name}, status ${word}, writer ${number}, runs ${number},
        PRIMARY KEY (namespace, ended_hour, group_name, name, status, writer)) ${compact}`,
+    `CREATE TABLE audit (made_at ${number}, id ${word}, ${owner}, actor ${name}, body ${body}, PRIMARY KEY (made_at, id))`,
     `CREATE TABLE switches (name ${word} PRIMARY KEY, is_on ${number})`,
   ];
 };

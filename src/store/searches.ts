@@ -1,10 +1,11 @@
 /** Everything that reads history. It runs apart from the hot paths, under a deadline. */
+import type { AuditEntry } from "../model/access.ts";
 import type { TaskAddress } from "../model/ids.ts";
 import { LIMITS } from "../model/limits.ts";
 import type { Page } from "../model/page.ts";
 import type { RunStatus } from "../model/run.ts";
 import type { SlotRecord } from "../model/schedule.ts";
-import type { Search } from "../model/search.ts";
+import { type Search, allOf, compare } from "../model/search.ts";
 import { Clause, type Fields } from "./conditions.ts";
 import type { Database } from "./database.ts";
 import { decode } from "./encoding.ts";
@@ -23,6 +24,7 @@ const RUNS: Searchable = {
   select: "t.id",
   order: ["t.start_time DESC", "t.id DESC"],
   texts: {
+    group: "t.group_name",
     workflowId: "t.id",
     workflowType: "t.name",
     workflowName: "t.name",
@@ -52,6 +54,7 @@ const TASKS: Searchable = {
   select: "t.run_id, t.seq",
   order: ["t.run_id DESC", "t.seq DESC"],
   texts: {
+    group: "t.group_name",
     taskId: "t.run_id",
     workflowId: "t.run_id",
     workflowType: "r.name",
@@ -69,7 +72,7 @@ const SCHEDULES: Searchable = {
   from: "schedules t",
   select: "t.head",
   order: ["t.name"],
-  texts: { name: "t.name", scheduleName: "t.name", workflowName: "t.workflow_name" },
+  texts: { group: "t.group_name", name: "t.name", scheduleName: "t.name", workflowName: "t.workflow_name" },
   numbers: { paused: "t.paused", nextRunTime: "t.wake_at" },
   freeText: (contains) => [contains("t.head")],
 };
@@ -79,6 +82,7 @@ const SLOTS: Searchable = {
   select: "t.body, (SELECT status FROM runs WHERE id = t.workflow_id) AS run_status",
   order: ["t.scheduled_time DESC", "t.id DESC"],
   texts: {
+    group: "t.group_name",
     executionId: "t.id",
     scheduleName: "t.schedule_name",
     workflowName: "t.workflow_name",
@@ -95,10 +99,22 @@ const DELAYED_STARTS: Searchable = {
   from: "delayed_starts t",
   select: "t.head",
   order: ["t.due_at", "t.id"],
-  texts: { key: "t.name", workflowName: "t.workflow_name", status: "t.status" },
+  texts: { group: "t.group_name", key: "t.name", workflowName: "t.workflow_name", status: "t.status" },
   numbers: { at: "t.due_at" },
   freeText: (contains) => [contains("t.head")],
 };
+
+const AUDIT: Searchable = {
+  from: "audit t",
+  select: "t.body",
+  order: ["t.made_at DESC", "t.id DESC"],
+  texts: { group: "t.group_name", actor: "t.actor" },
+  numbers: { time: "t.made_at" },
+  freeText: (contains) => [contains("t.body")],
+};
+
+/** What keeps a namespace or a group from being deleted. */
+const HOLDINGS = { definitions: "definitions", schedules: "schedules", delayed_starts: "delayed starts", runs: "runs" };
 
 function mapPage<From, To>(page: Page<From>, map: (item: From) => To): Page<To> {
   return { ...page, results: page.results.map(map) };
@@ -111,8 +127,15 @@ export class Searches {
     this.#database = database;
   }
 
-  #conditions(clause: Clause, searchable: Searchable, { namespace, where, freeText }: Search): string {
-    const conditions = [this.#database.words.inTime, `t.namespace = ${clause.bind(namespace)}`, clause.where(where)];
+  #conditions(clause: Clause, searchable: Searchable, search: Search): string {
+    const { namespace, where, freeText } = search;
+    const conditions = [
+      this.#database.words.inTime,
+      searchable === AUDIT
+        ? `t.namespace IN ('', ${clause.bind(namespace)})`
+        : `t.namespace = ${clause.bind(namespace)}`,
+      clause.where(allOf(search.groups && compare("group", "IN", ...search.groups), where)),
+    ];
     if (freeText)
       conditions.push(`(${searchable.freeText((column) => clause.contains(column, freeText)).join(" OR ")})`);
     return conditions.join(" AND ");
@@ -167,6 +190,24 @@ export class Searches {
   async subjects<Head>(table: "schedules" | "delayed_starts", search: Search): Promise<Page<Head>> {
     const page = await this.#page<{ head: string }>(table === "schedules" ? SCHEDULES : DELAYED_STARTS, search);
     return mapPage(page, ({ head }) => decode<Head>(head));
+  }
+
+  /** With the entries that concern the whole server. */
+  async audit(search: Search): Promise<Page<AuditEntry>> {
+    return mapPage(await this.#page<{ body: string }>(AUDIT, search), ({ body }) => decode<AuditEntry>(body));
+  }
+
+  /** Names the kinds of thing that a namespace, or one group of it, still has. */
+  async holdings(namespace: string, group?: string): Promise<string[]> {
+    const kinds: string[] = [];
+    for (const [table, kind] of Object.entries(HOLDINGS)) {
+      const found = await this.#database.search(
+        `SELECT 1 FROM ${table} WHERE namespace = ? ${group ? "AND group_name = ?" : ""} LIMIT 1`,
+        group ? [namespace, group] : [namespace],
+      );
+      if (found.length > 0) kinds.push(kind);
+    }
+    return kinds;
   }
 
   async slots(search: Search): Promise<Page<SlotRecord>> {

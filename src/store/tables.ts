@@ -28,6 +28,7 @@ export const HEADS: Record<SubjectTable, Table> = {
   idempotency_keys: headTable("idempotency_keys"),
   inboxes: headTable("inboxes"),
   catalogs: headTable("catalogs"),
+  directories: headTable("directories"),
 };
 
 export const TASKS: Table = {
@@ -112,6 +113,12 @@ export const TALLIES: Table = {
   columns: { ...owner, ended_hour: integer, name: text, status: text, writer: integer, runs: integer },
 };
 
+export const AUDIT: Table = {
+  name: "audit",
+  key: ["made_at", "id"],
+  columns: { made_at: integer, id: text, ...owner, actor: text, body: text },
+};
+
 /** Every table that holds what users stored. */
 export const ALL_TABLES: readonly Table[] = [
   ...Object.values(HEADS),
@@ -125,4 +132,5 @@ export const ALL_TABLES: readonly Table[] = [
   DEFINITIONS,
   TALLIES,
   SWITCHES,
+  AUDIT,
 ];

@@ -1,6 +1,7 @@
 /** How many runs ended, by hour, workflow and status. They are counted as they commit, so a trend never reads history. */
 import type { Changes } from "../engine/changes.ts";
 import type { Overview } from "../model/overview.ts";
+import type { Scope } from "../model/owner.ts";
 import type { Database, Row } from "./database.ts";
 
 const HOUR = 3_600_000;
@@ -22,7 +23,8 @@ export function tallyRows(steps: Iterable<Changes>): Row[] {
   return [...rows].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, row]) => row);
 }
 
-const SINCE = "FROM tallies WHERE namespace = ? AND ended_hour >= ?";
+const from = ({ groups }: Scope): string =>
+  `FROM tallies WHERE namespace = ? AND ended_hour >= ? ${groups ? `AND group_name IN (${["''", ...groups.map(() => "?")].join()})` : ""}`;
 const FAILED = "sum(CASE WHEN status IN ('FAILED', 'TIMED_OUT') THEN runs ELSE 0 END)";
 
 export class Tallies {
@@ -32,18 +34,18 @@ export class Tallies {
     this.#database = database;
   }
 
-  async byHour(namespace: string, since: number): Promise<Overview["outcomes"]> {
+  async byHour(scope: Scope, since: number): Promise<Overview["outcomes"]> {
     const rows = await this.#database.search<Overview["outcomes"][number]>(
-      `SELECT ended_hour AS hour, status, sum(runs) AS count ${SINCE} GROUP BY ended_hour, status ORDER BY ended_hour, status`,
-      [namespace, since],
+      `SELECT ended_hour AS hour, status, sum(runs) AS count ${from(scope)} GROUP BY ended_hour, status ORDER BY ended_hour, status`,
+      [scope.namespace, since, ...(scope.groups ?? [])],
     );
     return rows.map((row) => ({ ...row, count: Number(row.count) }));
   }
 
-  async failingMost(namespace: string, since: number, limit: number): Promise<Overview["failing"]> {
+  async failingMost(scope: Scope, since: number, limit: number): Promise<Overview["failing"]> {
     const rows = await this.#database.search<{ name: string; failed: number; ended: number }>(
-      `SELECT name, ${FAILED} AS failed, sum(runs) AS ended ${SINCE} GROUP BY name HAVING ${FAILED} > 0 ORDER BY failed DESC, name LIMIT ?`,
-      [namespace, since, limit],
+      `SELECT name, ${FAILED} AS failed, sum(runs) AS ended ${from(scope)} GROUP BY name HAVING ${FAILED} > 0 ORDER BY failed DESC, name LIMIT ?`,
+      [scope.namespace, since, ...(scope.groups ?? []), limit],
     );
     return rows.map((row) => ({ workflowName: row.name, failed: Number(row.failed), ended: Number(row.ended) }));
   }

@@ -18,7 +18,8 @@ export function calendarFrom(name: string, request: CalendarRequest): Omit<Calen
   if (daysOff.length + workingDays.length + weekend.length === 0) {
     throw invalid([{ path: "daysOff", message: "the calendar has no days; give daysOff, a weekend or a source" }]);
   }
-  return { name, description: request.description, daysOff, workingDays, weekend };
+  const { description, group, sharedWith } = request;
+  return { name, description, daysOff, workingDays, weekend, group, sharedWith };
 }
 
 const listed = new WeakMap<Calendar, Map<string, boolean>>();

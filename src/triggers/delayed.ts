@@ -1,18 +1,21 @@
 /** A delayed start is a trigger that fires once. Its key addresses it, so a move, a cancel and its due time take turns. */
 import { parseDuration } from "../calendar/duration.ts";
 import { END_OF_TIME } from "../calendar/wall-time.ts";
-import type { Deciding } from "../engine/needs.ts";
-import { checkedInput, planFor, tryToStart } from "../engine/starting.ts";
+import { type Deciding, need } from "../engine/needs.ts";
+import { type Outsider, checkedInput, planFor, tryToStart } from "../engine/starting.ts";
 import { Subject, type SubjectKind, subjectId } from "../engine/subject.ts";
 import type { Cancellation, DelayedRequest, DelayedStart } from "../model/delayed.ts";
 import { invalid } from "../model/errors.ts";
-import type { Owner } from "../model/owner.ts";
+import { type Owner, groupOf } from "../model/owner.ts";
 
 /** How long one that has fired is remembered, for a cancel that comes too late. */
 const REMEMBER_MS = 7 * 86_400_000;
+const HOLD_MS = 10_000;
 
 export interface DelayedHead extends Owner {
   start: DelayedStart;
+  /** Its group was disabled when it fell due. */
+  heldUntil?: number;
 }
 
 export const delayedId = (namespace: string, key: string): string => subjectId("delayed", namespace, key);
@@ -24,8 +27,8 @@ class Delayed extends Subject<DelayedHead> {
     return false;
   }
 
-  protected override deadline({ start }: DelayedHead): number {
-    return start.status === "PENDING" ? start.at : start.updateTime + REMEMBER_MS;
+  protected override deadline({ start, heldUntil }: DelayedHead): number {
+    return start.status === "PENDING" ? (heldUntil ?? start.at) : start.updateTime + REMEMBER_MS;
   }
 }
 
@@ -41,7 +44,7 @@ function dueTime({ at, after }: DelayedRequest, now: number): number {
 }
 
 interface Setting {
-  owner: Owner;
+  owner: Owner | Outsider;
   key: string;
   request: DelayedRequest;
 }
@@ -50,9 +53,11 @@ function* set(delayed: Delayed, { owner, key, request }: Setting): Deciding<Dela
   const { startWorkflowRequest } = request;
   const at = dueTime(request, delayed.now);
   // Nobody will be there to hear of a mistake when it fires.
-  checkedInput(yield* planFor(owner.namespace, startWorkflowRequest), startWorkflowRequest.input);
-  const start: DelayedStart = { key, at, startWorkflowRequest, status: "PENDING", updateTime: delayed.now };
-  delayed.create({ ...owner, start });
+  const plan = yield* planFor(owner, startWorkflowRequest);
+  checkedInput(plan, startWorkflowRequest.input);
+  const group = groupOf(plan.definition);
+  const start: DelayedStart = { key, group, at, startWorkflowRequest, status: "PENDING", updateTime: delayed.now };
+  delayed.create({ namespace: owner.namespace, group, start });
   return start;
 }
 
@@ -71,6 +76,10 @@ function* wake(delayed: Delayed): Deciding {
   if (start.status !== "PENDING") {
     if (start.updateTime + REMEMBER_MS <= now) delayed.remove();
   } else if (start.at <= now) {
+    if (!(yield* need(({ groups }) => groups.isEnabled(head)))) {
+      delayed.edit().heldUntil = now + HOLD_MS;
+      return;
+    }
     const result = yield* tryToStart(delayed.step, { owner: head, request: start.startWorkflowRequest });
     delayed.edit().start = { ...start, ...result, status: result.workflowId ? "STARTED" : "FAILED", updateTime: now };
   }

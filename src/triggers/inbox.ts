@@ -3,17 +3,16 @@ import { type Deciding, need } from "../engine/needs.ts";
 import type { Publication } from "../engine/operators/event.ts";
 import { failureOf, isTrue } from "../engine/scripts.ts";
 import { createRun } from "../engine/starting.ts";
-import type { Step } from "../engine/step.ts";
 import { Subject, type SubjectKind } from "../engine/subject.ts";
 import { readPath } from "../expressions/json-path.ts";
 import { mapStrings, substitute } from "../expressions/template.ts";
-import { invalid, isRefusal } from "../model/errors.ts";
+import { DownbeatError, invalid, isRefusal } from "../model/errors.ts";
 import type { EventAction, EventHandler, HandlerProblem } from "../model/event-handler.ts";
 import { parse } from "../model/fields.ts";
 import { isRunId, parseTaskId } from "../model/ids.ts";
 import { type Json, type JsonObject, isJsonObject, parseJsonOrText, toText } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
-import { DEFAULT_OWNER, type Owner } from "../model/owner.ts";
+import { DEFAULT_OWNER, type Owner, groupOf } from "../model/owner.ts";
 import { cut } from "../model/payload.ts";
 import { startRequestSchema } from "../model/requests.ts";
 
@@ -36,21 +35,23 @@ function expanded(payload: JsonObject): Json {
   return mapStrings(payload, (text) => (/^\s*[[{]/.test(text) ? parseJsonOrText(text) : text));
 }
 
-function runIdIn({ workflowId }: JsonObject): string {
-  if (typeof workflowId === "string" && isRunId(workflowId)) return workflowId;
-  throw invalid([{ path: "workflowId", message: `${cut(toText(workflowId), 100)} is not the id of a run` }]);
+/** A handler reaches only its own group's runs. */
+function* runIdIn({ head, step }: Inbox, { workflowId }: JsonObject): Deciding<string> {
+  const id = toText(workflowId);
+  const run = isRunId(id) ? (step.subjects.get(id) ?? (yield* need(({ rows }) => rows.head("runs", id)))) : undefined;
+  if (run?.head.namespace === head.namespace && run.head.group === head.group) return id;
+  throw invalid([{ path: "workflowId", message: `${cut(id, 100)} is not the id of a run of group '${head.group}'` }]);
 }
 
-function updateTask(step: Step, status: "COMPLETED" | "FAILED", given: JsonObject, origin: JsonObject): void {
+function* updateTask(inbox: Inbox, status: "COMPLETED" | "FAILED", given: JsonObject, origin: JsonObject): Deciding {
   const { output: own, workflowId = null, taskId = null, taskRefName = null, reasonForIncompletion = null } = given;
   const output = { ...(own as JsonObject), ...origin, workflowId, taskId, taskRefName, reasonForIncompletion };
   const update = { status, output, reason: reasonForIncompletion === null ? undefined : toText(reasonForIncompletion) };
   const address = parseTaskId(toText(taskId));
-  if (address) step.send("runs", address.runId, { event: "updateById", data: { ...update, seq: address.seq } });
-  else {
-    const data = { ...update, ref: toText(taskRefName), keep: true };
-    step.send("runs", runIdIn(given), { event: "updateByRef", data });
-  }
+  const runId = yield* runIdIn(inbox, address ? { workflowId: address.runId } : given);
+  if (address) inbox.step.send("runs", runId, { event: "updateById", data: { ...update, seq: address.seq } });
+  else
+    inbox.step.send("runs", runId, { event: "updateByRef", data: { ...update, ref: toText(taskRefName), keep: true } });
 }
 
 function* act(inbox: Inbox, action: EventAction, { event, messageId, payload }: Publication): Deciding {
@@ -73,21 +74,24 @@ function* act(inbox: Inbox, action: EventAction, { event, messageId, payload }: 
       return;
     }
     case "complete_task":
-      return updateTask(step, "COMPLETED", given, origin);
+      return yield* updateTask(inbox, "COMPLETED", given, origin);
     case "fail_task":
-      return updateTask(step, "FAILED", given, origin);
+      return yield* updateTask(inbox, "FAILED", given, origin);
     case "terminate_workflow": {
       const reason = toText(given.terminationReason ?? `Terminated by the event ${event}`);
-      return step.send("runs", runIdIn(given), { event: "stop", data: { reason } });
+      return step.send("runs", yield* runIdIn(inbox, given), { event: "stop", data: { reason } });
     }
     case "update_workflow_variables": {
       const data = { values: given.variables, appendArray: given.appendArray };
-      return step.send("runs", runIdIn(given), { event: "setVariables", data });
+      return step.send("runs", yield* runIdIn(inbox, given), { event: "setVariables", data });
     }
   }
 }
 
-function* accepts({ condition, evaluatorType }: EventHandler, payload: JsonObject): Deciding<boolean> {
+function* accepts(owner: Owner, { condition, evaluatorType }: EventHandler, payload: JsonObject): Deciding<boolean> {
+  if (!(yield* need(({ groups }) => groups.isEnabled(owner)))) {
+    throw new DownbeatError("WRONG_STATE", "The event was dropped, as the handler's group is disabled");
+  }
   if (!condition?.trim()) return true;
   if (evaluatorType === "value-param") return isTrue(payload[condition] ?? null);
   const script = { language: "javascript", source: condition, input: expanded(payload) } as const;
@@ -116,7 +120,9 @@ function* receive(inbox: Inbox, publication: Publication): Deciding {
   else inbox.create({ ...DEFAULT_OWNER, namespace, problems: [] });
 
   const handler = yield* need(({ definitions }) => definitions.find(namespace, "eventHandler", publication.handler));
-  if (!handler || !(yield* noting(inbox, messageId, accepts(handler, payload)))) return;
+  if (!handler) return;
+  if (groupOf(handler) !== inbox.head.group) inbox.create({ namespace, group: groupOf(handler), problems: [] });
+  if (!(yield* noting(inbox, messageId, accepts(inbox.head, handler, payload)))) return;
   for (const action of handler.actions) yield* noting(inbox, messageId, act(inbox, action, publication));
 }
 

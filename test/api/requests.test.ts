@@ -54,7 +54,7 @@ describe("bad input", () => {
     ["a query that is no number", "GET /workflow/search?size=many", undefined, 400, "size"],
     ["a broken escape in the path", "GET /workflow/%E4%", undefined, 400, "url"],
     ["an id that is none", "PUT /workflow/gate:x/pause", undefined, 404, "gate:x"],
-    ["an unknown route", "POST /token", {}, 404, "/api/token"],
+    ["an unknown route", "POST /prompts", {}, 404, "/api/prompts"],
     ["the wrong method", "GET /workflow/bulk/pause", undefined, 405, "takes PUT"],
   ])("%s gets a 4xx that names the cause, and changes nothing", async ([, route, body, status, message]) => {
     const reply = await api.call(route, body);

@@ -85,7 +85,7 @@ export class World {
     this.#sources = {
       rows: ground.store.rows,
       definitions: ground.catalog,
-      vault: { env: new Map(), secrets: new Map() },
+      groups: { isEnabled: () => true, vault: () => ({ read: () => undefined, isSealed: () => false }) },
       scripts: {
         tryQuickly: (script) => (this.slowScripts ? { kind: "timeout" } : ground.evaluate(script)),
         run: (script) => ground.evaluate(script),

@@ -19,8 +19,8 @@ function refusal(...args: string[]): string {
 }
 
 describe("starting", () => {
-  it("refuses an address that is not loopback", async () => {
-    expect(refusal("--db", await newDatabase(), "--host", "0.0.0.0")).toMatch(/--host.*loopback/);
+  it("refuses to have log-in both on and off", async () => {
+    expect(refusal("--db", await newDatabase(), "--auth", "--insecure-no-auth")).toContain("contradicts --auth");
   });
 
   it("refuses a database of a kind that it lacks", () => {

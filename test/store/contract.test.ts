@@ -88,11 +88,11 @@ describe.each(dialects())("the store on %s", (dialect) => {
       "😀",
       "😁",
       "it's a \\ ? $1",
-      subjectId("runs", "default", longest, "\u0001".repeat(255)),
+      subjectId("runs", "界".repeat(64), "界".repeat(64), longest, "\u0001".repeat(255)),
     ];
     expect(await commit(...ids.map((id) => step(id, 0, { id })))).not.toContain(false);
     expect(await Promise.all(ids.map(async (id) => store.rows.part(id, "id")))).toEqual(ids);
-    const queue = queueId(DEFAULT_OWNER, longest, longest);
+    const queue = queueId({ namespace: "界".repeat(64), group: "界".repeat(64) }, longest, longest);
     await store.queues.savePolls([{ queue, workerId: longest, time: 5 }]);
     expect(await store.queues.lastPoll(queue)).toBe(5);
   });

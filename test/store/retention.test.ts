@@ -67,10 +67,12 @@ describe.each(dialects())("retention on %s", (dialect) => {
       ]);
     });
     expect((await api.run(young)).status).toBe("COMPLETED");
-    expect([
-      (await api.call(`GET /tasks/${taskId}`)).status,
-      (await api.call(`GET /tasks/${taskId}/log`)).status,
-    ]).toEqual([404, 204]);
+    expect((await api.call(`GET /tasks/${taskId}`)).status).toBe(404);
+    await api.close();
+    const database = await openDatabase(api.options.db!);
+    const logs = await database.query("SELECT line FROM task_logs");
+    await database.close();
+    expect(logs).toEqual([]);
   });
 
   it("keeps the last few successes and failures of a workflow, however old", async () => {

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import type { ApplyKind } from "../../model/apply.ts";
 import { type Json, type JsonObject, isJsonObject } from "../../model/json.ts";
+import { DEFAULT_OWNER } from "../../model/owner.ts";
 import type { Steps } from "../files/documents.ts";
 import { KINDS } from "./kinds.ts";
 
@@ -55,6 +56,7 @@ export function tidy(kind: ApplyKind, definition: object): JsonObject {
   const { title, schema } = KINDS[kind];
   const fields = withoutDefaults(schema, definition as JsonObject, [], []) as JsonObject;
   for (const field of AUDIT_FIELDS) delete fields[field];
+  if (fields.group === DEFAULT_OWNER.group) delete fields.group;
   return { kind: title, ...fields };
 }
 

@@ -7,10 +7,11 @@ import { type Json, type JsonObject, isJsonObject } from "../../model/json.ts";
 import { LIMITS } from "../../model/limits.ts";
 import { type WorkflowTask, everyTask, workflowTaskSchema } from "../../model/workflow-def.ts";
 import { unworkable } from "../flow.ts";
-import { type Deciding, need } from "../needs.ts";
+import type { Deciding } from "../needs.ts";
 import type { Operator } from "../operator.ts";
 import type { Run } from "../run.ts";
 import { passOrRetry } from "../scheduling.ts";
+import { findUsable, taskDefOf } from "../sharing.ts";
 import { structureProblems } from "../structure.ts";
 import type { Task } from "../task.ts";
 import { problemIf } from "./checks.ts";
@@ -131,8 +132,8 @@ export const dynamicFork: Operator = {
     const children = childrenOf(run, run.definitionOf(task), task.input);
     yield* checkChildren(run, task, children);
     for (const [taskName, named] of groupByName(everyTask(children))) {
-      const stored = yield* need(({ definitions }) => definitions.find(run.head.namespace, "task", taskName));
-      if (stored) for (const child of named) child.taskDefinition ??= stored;
+      const stored = yield* findUsable(run.head, "task", taskName);
+      if (stored) for (const child of named) child.taskDefinition = taskDefOf(run.head.group, child, stored);
     }
     const forkedTasks = children.map((child) => child.taskReferenceName);
     keepInput(run, task, { ...task.input, forkedTasks, forkedTaskDefs: children as unknown as Json });

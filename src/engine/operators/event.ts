@@ -1,8 +1,11 @@
 import { type JsonObject, toText } from "../../model/json.ts";
+import { groupOf } from "../../model/owner.ts";
 import { finish } from "../flow.ts";
-import { need } from "../needs.ts";
+import { type Deciding, need } from "../needs.ts";
 import type { Operator } from "../operator.ts";
 import { resolveValue } from "../references.ts";
+import type { RunHead } from "../run-head.ts";
+import { findUsable } from "../sharing.ts";
 import { subjectId } from "../subject.ts";
 import { finishOrAwaitUpdate } from "../updates.ts";
 import { isLiteral, problemIf, required } from "./checks.ts";
@@ -18,6 +21,13 @@ export interface Publication {
 
 const isOwnSink = (sink: string): boolean => sink === "conductor" || sink.startsWith("conductor:");
 const unknownSink = (sink: string): string => `Downbeat cannot publish to '${sink}'; use conductor or conductor:NAME`;
+
+/** The stored workflow decides, as an inline one can take any name. */
+function* mayHear({ namespace, group, name }: Readonly<RunHead>, listener: string): Deciding<boolean> {
+  if (listener === group) return true;
+  const stored = yield* findUsable({ namespace, group: listener }, "workflow", name);
+  return stored !== undefined && groupOf(stored) === group;
+}
 
 /** Publishes to the event handlers of its namespace, in the commit that completes it. */
 export const event: Operator = {
@@ -48,6 +58,7 @@ export const event: Operator = {
     };
     const { namespace } = head;
     for (const handler of yield* need(({ definitions }) => definitions.handlersOf(namespace, name))) {
+      if (!(yield* mayHear(head, groupOf(handler)))) continue;
       const data: Publication = { namespace, handler: handler.name, event: name, messageId: run.idOf(task), payload };
       run.step.send("inboxes", subjectId("inbox", namespace, handler.name), { event: "receive", data });
     }

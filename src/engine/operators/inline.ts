@@ -42,8 +42,8 @@ export const inline: Operator = {
     yield* finish(run, task, { status: "COMPLETED", output: { result: result ?? null } });
   },
 
-  *script(_run, task) {
-    const input = yield* revealedInput(task);
+  *script(run, task) {
+    const input = yield* revealedInput(run, task);
     return { language: "javascript", source: toText(input.expression), input };
   },
 

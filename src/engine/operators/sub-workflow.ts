@@ -92,7 +92,7 @@ export const subWorkflow: Operator = {
         : { ...input, subWorkflowVersion: input.subWorkflowVersion ?? child.head.version },
       output: { subWorkflowId: id },
     });
-    if (head.hasEarlyUpdates) yield* passSignalsOn(run, child);
+    if (head.hasEarlyUpdates && child.head.group === head.group) yield* passSignalsOn(run, child);
   },
 
   stop(run, { child }) {

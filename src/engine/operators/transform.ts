@@ -27,8 +27,8 @@ function transform({ key, language, wrap, output }: Transform): Operator {
 
     start: evaluate,
 
-    *script(_run, task) {
-      const input = yield* revealedInput(task);
+    *script(run, task) {
+      const input = yield* revealedInput(run, task);
       return { language, source: wrap(toText(input[key])), input };
     },
 

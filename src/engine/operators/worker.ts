@@ -7,6 +7,7 @@ import { type Deciding, need } from "../needs.ts";
 import type { Operator } from "../operator.ts";
 import type { Run } from "../run.ts";
 import { fillInput, makeReady } from "../scheduling.ts";
+import { findUsable, workersOf } from "../sharing.ts";
 import type { Task } from "../task.ts";
 import { required } from "./checks.ts";
 
@@ -20,7 +21,7 @@ function* chooseDomain(run: Run, task: Task): Deciding<string | undefined> {
   const domains = listed.split(",").map((domain) => domain.trim());
   let chosen = domains.pop();
   for (const domain of domains.filter((candidate) => candidate !== "NO_DOMAIN")) {
-    const polled = yield* need((sources) => sources.lastPoll(queueId(run.head, task.taskType, domain)));
+    const polled = yield* need((sources) => sources.lastPoll(queueId(workersOf(run, task), task.taskType, domain)));
     if (run.now - polled > ACTIVE_DOMAIN_MS) continue;
     chosen = domain;
     break;
@@ -31,7 +32,7 @@ function* chooseDomain(run: Run, task: Task): Deciding<string | undefined> {
 function* enqueue(run: Run, task: Task): Deciding {
   // A test run's tasks go where no real worker polls.
   const domain = run.head.isTest ? run.id : task.pollCount > 0 ? task.domain : yield* chooseDomain(run, task);
-  const queue = queueId(run.head, task.taskType, domain);
+  const queue = queueId(workersOf(run, task), task.taskType, domain);
   run.change(task, { domain, stage: { kind: "queued", queue, since: run.now } });
 }
 
@@ -49,7 +50,7 @@ export const dynamic: Operator = {
     const key = placeholder.dynamicTaskNameParam ?? "";
     if (task.input[key] == null) throw unworkable(`The input '${key}', which names the task to run, is missing`);
     const chosen = parse(name, task.input[key], key);
-    const stored = yield* need(({ definitions }) => definitions.find(run.head.namespace, "task", chosen));
+    const stored = yield* findUsable(run.head, "task", chosen);
     const taskDefinition = stored ?? placeholder.taskDefinition ?? defaultTaskDef(chosen);
     const definition = { ...placeholder, type: "SIMPLE", name: chosen, taskDefinition };
     run.change(task, { definition, taskType: chosen, taskDefName: chosen });

@@ -9,8 +9,9 @@ import { startSlot } from "./slot-run.ts";
 import type { ScheduleHead, ScheduleSubject } from "./subject.ts";
 import { type Timing, allowedDays, timelessTimingOf } from "./timing.ts";
 
-function* slotsOf({ namespace, schedule, createTime }: Readonly<ScheduleHead>): Deciding<Timing> {
-  return timelessTimingOf(schedule, createTime).on(yield* allowedDays(namespace, schedule));
+function* slotsOf(head: Readonly<ScheduleHead>): Deciding<Timing> {
+  const { schedule, createTime } = head;
+  return timelessTimingOf(schedule, createTime).on(yield* allowedDays(head, schedule));
 }
 
 function* fill(subject: ScheduleSubject, backfill: Backfill): Deciding {

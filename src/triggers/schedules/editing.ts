@@ -58,8 +58,9 @@ function* change(subject: ScheduleSubject, schedule: Schedule): Deciding {
 }
 
 export interface Saving {
-  owner: Owner;
   body: JsonObject;
+  /** Says which group the schedule is to be in, given the one that it is in, or refuses. */
+  place(this: void, stored: Owner | undefined, schedule: Schedule): Deciding<Owner>;
   /** It comes from files, which hold the whole definition but know nothing of an operator's pause. */
   isApplied?: boolean;
 }
@@ -68,25 +69,29 @@ interface Saved extends Difference {
   head: ScheduleHead;
 }
 
-export function* save(subject: ScheduleSubject, { owner, body, isApplied }: Saving): Deciding<Saved> {
+export function* save(subject: ScheduleSubject, { body, place, isApplied }: Saving): Deciding<Saved> {
   const { now, options, step } = subject;
   const before = subject.exists ? subject.head.schedule : undefined;
   const keepsPause = isApplied && before && subject.head.isHeld && body.paused == null;
   const given = keepsPause ? { ...body, paused: true, pausedReason: before.pausedReason ?? null } : body;
-  const after = readSchedule(given, isApplied ? undefined : before, options, now);
+  const read = readSchedule(given, isApplied ? undefined : before, options, now);
+  const owner = yield* place(before && subject.head, read);
+  const after = { ...read, group: owner.group };
   const fields = Object.keys({ ...before, ...after }) as (keyof Schedule)[];
   if (before && !differ(before, after, fields)) return { before, after: before, head: { ...subject.head } };
 
-  yield* allowedDays(owner.namespace, after, step);
+  yield* allowedDays(owner, after, step);
   const { workflowDef } = after.startWorkflowRequest;
   try {
-    if (workflowDef) yield* need(({ definitions }) => definitions.inlinePlan(owner.namespace, workflowDef));
+    if (workflowDef) yield* need(({ definitions }) => definitions.inlinePlan(owner, workflowDef));
   } catch (error) {
     throw within("startWorkflowRequest", error);
   }
 
-  if (before) yield* change(subject, after);
-  else {
+  if (before) {
+    subject.edit().group = owner.group;
+    yield* change(subject, after);
+  } else {
     const counts = { queued: 0, failures: 0, records: 0, backfills: [] };
     subject.create({ ...owner, schedule: after, createTime: now, updateTime: now, cursor: now, ...counts });
     arm(subject, timingOf(after, now));

@@ -3,6 +3,7 @@ import type { Deciding } from "../../engine/needs.ts";
 import { isRefusal } from "../../model/errors.ts";
 import { newSlot, passOver } from "./history.ts";
 import { offer, tooLate } from "./overlap.ts";
+import { WAS_DISABLED, isDisabled } from "./slot-run.ts";
 import type { ScheduleSubject } from "./subject.ts";
 import { type Timing, allowedDays, timingOf } from "./timing.ts";
 
@@ -51,17 +52,21 @@ function passMissed(subject: ScheduleSubject, timing: Timing, allowed: Timing): 
 function* fire(subject: ScheduleSubject): Deciding {
   const { head, now } = subject;
   const timing = timingOf(head.schedule, head.createTime);
-  const allowed = timing.on(yield* allowedDays(head.namespace, head.schedule));
+  if (yield* isDisabled(subject)) {
+    subject.edit().skipped = passOver(subject, timing, { until: now, outcome: "SKIPPED", reason: WAS_DISABLED });
+    return arm(subject, timing);
+  }
+  const allowed = timing.on(yield* allowedDays(head, head.schedule));
   passMissed(subject, timing, allowed);
 
   const slot = allowed.next(head.cursor) ?? Infinity;
   if (allowed !== timing) {
     const reason = "The schedule's calendars leave that day out";
-    const passing = { until: Math.min(now, slot - 1), outcome: "SKIPPED", reason, extending: head.daysOff } as const;
-    subject.edit().daysOff = passOver(subject, timing, passing);
+    const passing = { until: Math.min(now, slot - 1), outcome: "SKIPPED", reason } as const;
+    subject.edit().skipped = passOver(subject, timing, passing);
   }
   if (slot <= now) {
-    Object.assign(subject.edit(), { cursor: slot, daysOff: undefined });
+    Object.assign(subject.edit(), { cursor: slot, skipped: undefined });
     yield* offer(subject, newSlot(subject, timing, slot, "SCHEDULE"));
   }
   arm(subject, timing);

@@ -52,18 +52,17 @@ interface Passing {
   until: number;
   outcome: "SKIPPED" | "MISSED";
   reason: string;
-  /** A record of the slots just before these, which is extended in place of a new one. */
-  extending?: SlotRecord;
 }
 
 /** Moves the cursor to a time, and records the slots that it passes over, if there are any. */
 export function passOver(subject: ScheduleSubject, timing: Timing, passing: Passing): SlotRecord | undefined {
-  const { until, outcome, reason, extending } = passing;
+  const { until, outcome, reason } = passing;
   const head = subject.edit();
+  const extending = head.skipped?.reason === reason ? head.skipped : undefined;
   const { cursor } = head;
   const first = timing.next(cursor);
   head.cursor = Math.max(cursor, until);
-  head.daysOff = undefined;
+  head.skipped = undefined;
   if (first === undefined || first > until) return undefined;
 
   const count = (extending?.count ?? 0) + Math.max(1, timing.count(cursor, until));

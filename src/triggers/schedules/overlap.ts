@@ -23,7 +23,7 @@ function* start(subject: ScheduleSubject, slot: Slot): Deciding<SlotRecord> {
   if (started.workflowId) {
     head.lastRunId = started.workflowId;
     head.replaceable = overlapPolicy === "REPLACE" ? started : undefined;
-  } else if (pauseAfterFailures) head.failures++;
+  } else if (pauseAfterFailures && started.outcome === "FAILED") head.failures++;
   return started;
 }
 

@@ -1,6 +1,6 @@
 /** Starting a slot's run. What it is told of its date depends on the slot alone, never on when it starts. */
 import { formatDate } from "../../calendar/date-format.ts";
-import type { Deciding } from "../../engine/needs.ts";
+import { type Deciding, need } from "../../engine/needs.ts";
 import type { ScheduleLink } from "../../engine/run-head.ts";
 import { tryToStart } from "../../engine/starting.ts";
 import type { Json } from "../../model/json.ts";
@@ -28,7 +28,7 @@ function* injectedInput({ head, now }: ScheduleSubject, slot: Slot): Deciding<In
   const { schedule } = head;
   const { scheduledTime, zoneId } = slot;
   const timing = timelessTimingOf(schedule, head.createTime);
-  const previous = timing.on(yield* allowedDays(head.namespace, schedule)).previous(scheduledTime);
+  const previous = timing.on(yield* allowedDays(head, schedule)).previous(scheduledTime);
   const dates = Object.entries(schedule.dateInputs ?? {}).map(
     ([key, { format, offset }]) => [key, formatDate(scheduledTime, zoneId, format, offset)] as const,
   );
@@ -45,9 +45,16 @@ function* injectedInput({ head, now }: ScheduleSubject, slot: Slot): Deciding<In
   };
 }
 
+export const WAS_DISABLED = "The schedule's group was disabled";
+
+export function* isDisabled({ head }: ScheduleSubject): Deciding<boolean> {
+  return !(yield* need(({ groups }) => groups.isEnabled(head)));
+}
+
 /** A start that is refused is recorded, and not tried again. */
 export function* startSlot(subject: ScheduleSubject, slot: Slot, link?: ScheduleLink): Deciding<SlotRecord> {
   const { head, step } = subject;
+  if (yield* isDisabled(subject)) return record(subject, slot, "SKIPPED", WAS_DISABLED);
   const given = slot.startWorkflowRequest ?? head.schedule.startWorkflowRequest;
   const request = { ...given, input: { ...(yield* injectedInput(subject, slot)), ...given.input } };
   const { workflowId, reason } = yield* tryToStart(step, { owner: head, request, schedule: link });

@@ -27,8 +27,8 @@ export interface ScheduleHead extends Owner {
   lastRunId?: string;
   /** Under REPLACE: the record of the last run, to be marked if it is replaced. */
   replaceable?: SlotRecord;
-  /** The record that the next slot extends, if that too falls on a day off. */
-  daysOff?: SlotRecord;
+  /** The record that the next slot extends, if that is skipped for the same reason. */
+  skipped?: SlotRecord;
   /** How many slots wait for the last run to end. */
   queued: number;
   failures: number;

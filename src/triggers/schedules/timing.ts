@@ -5,6 +5,7 @@ import { type Deciding, need } from "../../engine/needs.ts";
 import type { Step } from "../../engine/step.ts";
 import type { Calendar } from "../../model/calendar.ts";
 import { invalid, within } from "../../model/errors.ts";
+import { type Owner, type Scope, isUsableWithin } from "../../model/owner.ts";
 import type { Schedule } from "../../model/schedule.ts";
 import { isDayOff } from "../calendars.ts";
 
@@ -141,28 +142,31 @@ export type DayTest = (date: string) => boolean;
 
 /** Given a step, the calendars are read as they will be after it. */
 export function* calendarsOf(
-  namespace: string,
+  user: Owner | Scope,
   when: When,
   field: "excludeCalendars" | "includeCalendars",
   step?: Step,
 ): Deciding<Calendar[]> {
+  const { namespace } = user;
+  const scope = "group" in user ? { namespace, groups: [user.group] } : user;
   const calendars: Calendar[] = [];
   for (const [index, name] of (when[field] ?? []).entries()) {
     const calendar = yield* (
       step?.definition({ namespace, kind: "calendar", name, version: 0 }) ??
       need(({ definitions }) => definitions.find(namespace, "calendar", name))
     );
-    if (!calendar) throw invalid([{ path: `${field}[${index}]`, message: `there is no calendar '${name}'` }]);
+    if (!calendar || !isUsableWithin(scope, calendar))
+      throw invalid([{ path: `${field}[${index}]`, message: `there is no calendar '${name}'` }]);
     calendars.push(calendar);
   }
   return calendars;
 }
 
 /** Nothing if every day is allowed. */
-export function* allowedDays(namespace: string, when: When, step?: Step): Deciding<DayTest | undefined> {
+export function* allowedDays(user: Owner | Scope, when: When, step?: Step): Deciding<DayTest | undefined> {
   if (!when.excludeCalendars?.length && !when.includeCalendars?.length) return undefined;
-  const excluded = yield* calendarsOf(namespace, when, "excludeCalendars", step);
-  const included = yield* calendarsOf(namespace, when, "includeCalendars", step);
+  const excluded = yield* calendarsOf(user, when, "excludeCalendars", step);
+  const included = yield* calendarsOf(user, when, "includeCalendars", step);
   return (date) =>
     !excluded.some((calendar) => isDayOff(calendar, date)) &&
     (included.length === 0 || included.some((calendar) => isDayOff(calendar, date)));

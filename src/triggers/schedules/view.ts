@@ -1,10 +1,12 @@
 /** A schedule as clients see it, and the preview of one that is not saved. */
 import { DAY, dateOf } from "../../calendar/wall-time.ts";
 import { instantOf, localDate, zoneOf } from "../../calendar/zone.ts";
-import { type Deciding, need } from "../../engine/needs.ts";
+import type { Deciding } from "../../engine/needs.ts";
+import { findUsable } from "../../engine/sharing.ts";
 import type { Step } from "../../engine/step.ts";
 import { WEEKDAYS } from "../../model/calendar.ts";
 import { isRefusal } from "../../model/errors.ts";
+import type { Owner, Scope } from "../../model/owner.ts";
 import type { Preview, PreviewRequest, ScheduleView } from "../../model/schedule.ts";
 import type { Language } from "../../model/timing.ts";
 import { INJECTED_KEYS } from "./slot-run.ts";
@@ -23,9 +25,9 @@ function inWords({ entries }: Timing, language: Language): string {
 }
 
 /** A calendar only takes slots away, which surprises whoever pairs MON-FRI with make-up working days. */
-function* makeUpDayWarnings(namespace: string, when: When, now: number, step?: Step): Deciding<string[]> {
+function* makeUpDayWarnings(user: Owner | Scope, when: When, now: number, step?: Step): Deciding<string[]> {
   const warnings: string[] = [];
-  for (const { name, workingDays } of yield* calendarsOf(namespace, when, "excludeCalendars", step)) {
+  for (const { name, workingDays } of yield* calendarsOf(user, when, "excludeCalendars", step)) {
     const timing = timelessTimingOf(when, now);
     const { zoneId } = timing.entryAt(now).timetable;
     const firesOn = (midnight: number): boolean => {
@@ -44,15 +46,16 @@ function* makeUpDayWarnings(namespace: string, when: When, now: number, step?: S
   return warnings;
 }
 
-function* timingWarnings(namespace: string, when: When, now: number, step?: Step): Deciding<string[]> {
+function* timingWarnings(user: Owner | Scope, when: When, now: number, step?: Step): Deciding<string[]> {
   const own = timingOf(when, now).entries.flatMap(({ timetable }) => timetable.warnings);
-  return [...own, ...(yield* makeUpDayWarnings(namespace, when, now, step))];
+  return [...own, ...(yield* makeUpDayWarnings(user, when, now, step))];
 }
 
 /** Given a step, calendars count as they will be after it. */
-export function* warningsOf({ namespace, schedule }: ScheduleHead, now: number, step?: Step): Deciding<string[]> {
+export function* warningsOf(head: ScheduleHead, now: number, step?: Step): Deciding<string[]> {
+  const { schedule } = head;
   const { startWorkflowRequest: request, cronSchedules, zoneId, dateInputs = {} } = schedule;
-  const warnings = yield* timingWarnings(namespace, schedule, now, step);
+  const warnings = yield* timingWarnings(head, schedule, now, step);
   if (request.idempotencyKey && request.idempotencyStrategy !== "FAIL_ON_RUNNING") {
     warnings.push("All its slots have one idempotency key, so only the first starts a run.");
   }
@@ -65,20 +68,16 @@ export function* warningsOf({ namespace, schedule }: ScheduleHead, now: number, 
   return warnings;
 }
 
-export function* missingWorkflow({ namespace, schedule }: ScheduleHead): Deciding<string[]> {
-  const { name, version, workflowDef } = schedule.startWorkflowRequest;
-  if (
-    workflowDef ??
-    (yield* need(({ definitions }) => definitions.find(namespace, "workflow", name, version || undefined)))
-  )
-    return [];
+export function* missingWorkflow(head: ScheduleHead): Deciding<string[]> {
+  const { name, version, workflowDef } = head.schedule.startWorkflowRequest;
+  if (workflowDef ?? (yield* findUsable(head, "workflow", name, version || undefined))) return [];
   return [
     `There is no workflow '${name}'${version ? ` of version ${version}` : ""}, so its slots fail until it is saved.`,
   ];
 }
 
 export function* viewSchedule(head: ScheduleHead, now: number, language: Language): Deciding<ScheduleView> {
-  const { namespace, schedule, createTime } = head;
+  const { schedule, createTime } = head;
   const view: ScheduleView = {
     ...schedule,
     zoneId: schedule.zoneId ?? "UTC",
@@ -94,7 +93,7 @@ export function* viewSchedule(head: ScheduleHead, now: number, language: Languag
   };
   try {
     const timing = timingOf(schedule, createTime);
-    const next = timing.on(yield* allowedDays(namespace, schedule)).next(head.cursor);
+    const next = timing.on(yield* allowedDays(head, schedule)).next(head.cursor);
     return {
       ...view,
       nextRunTime: schedule.paused ? undefined : next,
@@ -109,7 +108,7 @@ export function* viewSchedule(head: ScheduleHead, now: number, language: Languag
 }
 
 export function* preview(
-  namespace: string,
+  user: Owner | Scope,
   request: PreviewRequest & When,
   now: number,
   language: Language,
@@ -118,10 +117,10 @@ export function* preview(
   const timing = timingOf(request, after);
   const { syntax, zoneId } = timing.entryAt(0).timetable;
   return {
-    next: timing.on(yield* allowedDays(namespace, request)).list(after, count),
+    next: timing.on(yield* allowedDays(user, request)).list(after, count),
     description: inWords(timing, request.language ?? language),
     zoneId,
     syntax,
-    warnings: yield* timingWarnings(namespace, request, now),
+    warnings: yield* timingWarnings(user, request, now),
   };
 }

@@ -1,0 +1,77 @@
+/** Who is behind a token or an address. */
+import type { Grant, Identity } from "../model/access.ts";
+import { DEFAULT_OWNER } from "../model/owner.ts";
+import { AddressRange } from "../outbound/address-range.ts";
+import { hashOfToken } from "./credentials.ts";
+import { type Entry, type Roster, derived } from "./roster.ts";
+
+export interface Caller extends Identity {
+  /** Of the token or session by which it came. */
+  hash?: string;
+}
+
+export const ANYONE: Caller = {
+  kind: "ANYONE",
+  name: "anyone",
+  admin: true,
+  grants: [],
+  namespace: DEFAULT_OWNER.namespace,
+};
+
+/** How history and the audit log name it. A user's name has no colon. */
+export function actorOf({ kind, name }: Caller): string {
+  return kind === "TOKEN" || kind === "ADDRESS" ? `${kind.toLowerCase()}:${name}` : name;
+}
+
+function homeOf(grants: readonly Grant[]): string {
+  const namespaces = grants.map(({ namespace }) => namespace);
+  return namespaces.includes(DEFAULT_OWNER.namespace)
+    ? DEFAULT_OWNER.namespace
+    : (namespaces[0] ?? DEFAULT_OWNER.namespace);
+}
+
+export function userCaller({ name, admin, grants }: Entry<"user">): Caller {
+  return { kind: "USER", name, admin, grants, namespace: homeOf(admin ? [] : grants) };
+}
+
+function tokenCaller({ name, namespace, group, role }: Entry<"token">): Caller {
+  const grants = role === "ADMIN" ? [] : [{ namespace, group, role }];
+  return { kind: "TOKEN", name, admin: role === "ADMIN", grants, namespace };
+}
+
+const holders = derived((roster) => {
+  const byHash = new Map<string, { caller: Caller; until: number }>();
+  for (const user of roster.all("user")) {
+    for (const { hash, until = 0 } of user.sessions) byHash.set(hash, { caller: { ...userCaller(user), hash }, until });
+  }
+  for (const token of roster.all("token")) {
+    for (const { hash, until = Infinity } of token.values) {
+      byHash.set(hash, {
+        caller: { ...tokenCaller(token), hash },
+        until: Math.min(until, token.expiresAt || Infinity),
+      });
+    }
+  }
+  return byHash;
+});
+
+export function holderOf(roster: Roster, token: string, now: number): Caller | "expired" | undefined {
+  const held = holders(roster).get(hashOfToken(token));
+  return held && (held.until > now ? held.caller : "expired");
+}
+
+const tokenless = derived((roster) =>
+  roster.all("group").flatMap(({ namespace, name, tokenlessFrom }) => {
+    const grant: Grant = { namespace, group: name, role: "WORKER" };
+    return tokenlessFrom.length > 0 ? { grant, ranges: tokenlessFrom.map((text) => new AddressRange(text)) } : [];
+  }),
+);
+
+/** A worker of the groups that admit its address, if any does. */
+export function workerAt(roster: Roster, address: string): Caller | undefined {
+  const admitting = tokenless(roster).filter(({ ranges }) => ranges.some((range) => range.includes(address)));
+  const grants = admitting.map(({ grant }) => grant);
+  return grants.length > 0
+    ? { kind: "ADDRESS", name: address, admin: false, grants, namespace: homeOf(grants) }
+    : undefined;
+}

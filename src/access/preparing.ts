@@ -1,0 +1,41 @@
+/** What a server sees to before it takes requests: its mode, its first admin, and its key. */
+import type { Logger } from "pino";
+import { DownbeatError } from "../model/errors.ts";
+import { hashOfPassword, newPassword } from "./credentials.ts";
+import type { Directory } from "./directory.ts";
+import type { Secrets } from "./secrets.ts";
+import { createFirstAdmin } from "./users.ts";
+
+interface Mode {
+  auth: boolean;
+  insecureNoAuth: boolean;
+  /** It listens on more than loopback. */
+  isExposed: boolean;
+  adminPassword?: string;
+}
+
+export async function prepare(directory: Directory, secrets: Secrets, mode: Mode, log: Logger): Promise<void> {
+  const roster = await directory.current();
+  if (!secrets.opens(roster)) {
+    throw new DownbeatError(
+      "WRONG_STATE",
+      "The database holds secrets that were saved under another key. Give that key in DOWNBEAT_SECRET_KEY, or with " +
+        "SQLite put its .key file back. If it is lost, run: downbeat db forget-secrets",
+    );
+  }
+  if (mode.insecureNoAuth)
+    return log.warn("Log-in is off (--insecure-no-auth): whoever can reach this server can do anything");
+  if (!roster.hasUsers && !mode.auth && !mode.isExposed) {
+    return log.info("Log-in is off: whoever is on this machine can do anything. --auth turns it on");
+  }
+  if (roster.hasUsers) return log.info("Log-in is on");
+
+  const password = mode.adminPassword ?? newPassword();
+  const passwordHash = await hashOfPassword(password);
+  const isCreated = await directory.change((draft) => createFirstAdmin(draft, passwordHash));
+  await directory.current();
+  // Not in the log, which may be silenced, and is often kept and copied.
+  if (isCreated && !mode.adminPassword)
+    process.stderr.write(`The password of the user admin, shown only this once: ${password}\n`);
+  log.info("Log-in is on");
+}

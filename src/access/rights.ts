@@ -1,0 +1,88 @@
+/** What a caller may do in one namespace. */
+import type { Grant } from "../model/access.ts";
+import { DownbeatError, invalid } from "../model/errors.ts";
+import { DEFAULT_OWNER, EVERY_GROUP, type Owner, type Scope } from "../model/owner.ts";
+import type { Caller } from "./callers.ts";
+import type { Roster } from "./roster.ts";
+
+/** The roles that hold each right in a group. An admin holds all, everywhere. */
+const ROLES = {
+  view: ["VIEWER", "OPERATOR", "EDITOR"],
+  operate: ["OPERATOR", "EDITOR"],
+  define: ["EDITOR"],
+  /** Taking a task shows its secrets, which an editor could have anyway. */
+  take: ["WORKER", "EDITOR"],
+  report: ["WORKER", "OPERATOR", "EDITOR"],
+  administer: [],
+} satisfies Record<string, Grant["role"][]>;
+
+export type Right = keyof typeof ROLES;
+
+function lacking(right: Right, where: string): DownbeatError {
+  const roles: string[] = ROLES[right];
+  return new DownbeatError(
+    "FORBIDDEN",
+    right === "administer" ? "Only an admin may do this" : `This needs the role ${roles.join(" or ")} in ${where}`,
+  );
+}
+
+export class Rights {
+  readonly caller: Caller;
+  readonly namespace: string;
+  readonly roster: Roster;
+
+  constructor(roster: Roster, caller: Caller, namespace: string) {
+    this.roster = roster;
+    this.caller = caller;
+    this.namespace = namespace;
+  }
+
+  /** Whether the namespace exists, and the caller has anything to do with it. */
+  get isMember(): boolean {
+    const { roster, caller, namespace } = this;
+    return (
+      (caller.admin || caller.grants.some((grant) => grant.namespace === namespace)) &&
+      roster.get("namespace", namespace) !== undefined
+    );
+  }
+
+  /** The groups in which it holds a right. */
+  scope(right: Right): Scope {
+    const { caller, namespace } = this;
+    if (caller.admin) return { namespace };
+    const roles: string[] = ROLES[right];
+    const groups = caller.grants
+      .filter((grant) => grant.namespace === namespace && roles.includes(grant.role))
+      .map(({ group }) => group);
+    return groups.includes(EVERY_GROUP) ? { namespace } : { namespace, groups };
+  }
+
+  has(right: Right, group: string): boolean {
+    return this.scope(right).groups?.includes(group) ?? true;
+  }
+
+  sees({ namespace, group }: Owner): boolean {
+    return namespace === this.namespace && this.has("view", group);
+  }
+
+  /** In this group, or without one in any. */
+  demand(right: Right, group?: string): void {
+    if (group !== undefined && !this.has(right, group)) throw lacking(right, `group '${group}'`);
+    if (this.scope(right).groups?.length === 0) throw lacking(right, `a group of namespace '${this.namespace}'`);
+  }
+
+  /** The group in which to act: the one that is named, or else the caller's only one, or else `default`. */
+  ownerFor(right: Right, named?: string): Owner {
+    const { namespace, roster } = this;
+    const { groups } = this.scope(right);
+    const group = named ?? (new Set(groups).size === 1 ? groups?.[0] : undefined) ?? DEFAULT_OWNER.group;
+    if (named === undefined && groups?.length && !groups.includes(group)) {
+      throw invalid([{ path: "group", message: `is required; name one of ${groups.join(", ")}` }]);
+    }
+    this.demand(right, group);
+    if (!roster.get("group", namespace, group)) {
+      throw invalid([{ path: "group", message: `there is no group '${group}'; an admin can create it` }]);
+    }
+    return { namespace, group };
+  }
+}

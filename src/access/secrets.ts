@@ -1,0 +1,122 @@
+/** Each group's secrets and environment values: those that are stored, and those of the server's own variables. */
+import type { Vault } from "../engine/needs.ts";
+import { HIDDEN, type Secret } from "../model/access.ts";
+import { DownbeatError, notFound } from "../model/errors.ts";
+import {
+  DEFAULT_OWNER,
+  EVERY_GROUP,
+  type Owner,
+  type Scope,
+  isUsableBy,
+  isUsableWithin,
+  isWithin,
+} from "../model/owner.ts";
+import type { Draft } from "./directory.ts";
+import { type Entry, type Roster, derived, namesOf } from "./roster.ts";
+import type { Seal } from "./seal.ts";
+
+export type Shelf = "secrets" | "env";
+export const SHELF_LABELS = { secrets: "Secret", env: "Environment value" } as const;
+
+const PREFIXES = { secrets: "CONDUCTOR_SECRET_", env: "CONDUCTOR_ENV_" } as const;
+
+const placeOf = (entry: Entry<Shelf>): string => [entry.kind, ...namesOf(entry)].join("/");
+
+export const storedSecrets = (roster: Roster): Entry<Shelf>[] => [...roster.all("secrets"), ...roster.all("env")];
+
+const shared = derived((roster) => storedSecrets(roster).filter(({ sharedWith }) => sharedWith.length > 0));
+
+/** A group's own comes before one that is shared with it. */
+function find(roster: Roster, { namespace, group }: Owner, shelf: Shelf, name: string): Entry<Shelf> | undefined {
+  return (
+    roster.get(shelf, namespace, group, name) ??
+    shared(roster).find(
+      (one) => one.name === name && one.kind === shelf && one.namespace === namespace && isUsableBy(one, group),
+    )
+  );
+}
+
+export class Secrets {
+  readonly #seal: Seal;
+  readonly #variables: Record<string, string | undefined>;
+
+  /** The process's variables belong to the group `default` of the namespace `default`. */
+  constructor(seal: Seal, variables: Record<string, string | undefined>) {
+    this.#seal = seal;
+    this.#variables = { ...variables };
+  }
+
+  /** Whether this node's key is the one that the stored secrets were saved under. */
+  opens(roster: Roster): boolean {
+    const [entry] = storedSecrets(roster);
+    return !entry || this.#seal.open(entry.sealed, placeOf(entry)) !== undefined;
+  }
+
+  vault(roster: Roster, owner: Owner): Vault {
+    const isDefault = owner.namespace === DEFAULT_OWNER.namespace && owner.group === DEFAULT_OWNER.group;
+    const stored = (shelf: Shelf, name: string): Entry<Shelf> | undefined => {
+      const entry = find(roster, owner, shelf, name);
+      return entry?.group !== owner.group && variable(shelf, name) !== undefined ? undefined : entry;
+    };
+    const variable = (shelf: Shelf, name: string): string | undefined =>
+      isDefault ? this.#variables[PREFIXES[shelf] + name] : undefined;
+    return {
+      isSealed: (name) => stored("env", name) !== undefined,
+      read: (shelf, name) => {
+        const entry = stored(shelf, name);
+        const value = entry ? this.#seal.open(entry.sealed, placeOf(entry)) : variable(shelf, name);
+        if (!entry || value !== undefined) return value;
+        // The task is not at fault, and another node may have the key.
+        throw new DownbeatError("UNAVAILABLE", `This node's DOWNBEAT_SECRET_KEY does not open '${name}'`);
+      },
+    };
+  }
+
+  list(roster: Roster, scope: Scope, shelf: Shelf): Secret[] {
+    const hidden = shelf === "env" ? HIDDEN : undefined;
+    const stored = roster
+      .all(shelf, scope.namespace)
+      .filter((entry) => isUsableWithin(scope, entry))
+      .map(({ name, group, sharedWith, updateTime }) => ({
+        name,
+        group,
+        sharedWith,
+        fromServer: false,
+        value: hidden,
+        updateTime,
+      }));
+    const variables = Object.entries(isWithin(scope, DEFAULT_OWNER) ? this.#variables : {}).flatMap(([key, value]) => {
+      const name = key.slice(PREFIXES[shelf].length);
+      const { namespace, group } = DEFAULT_OWNER;
+      if (!key.startsWith(PREFIXES[shelf]) || roster.get(shelf, namespace, group, name)) return [];
+      return { name, group, sharedWith: [], fromServer: true, value: hidden && value, updateTime: 0 };
+    });
+    return [...stored, ...variables];
+  }
+
+  save({ roster, now, put }: Draft, owner: Owner, shelf: Shelf, name: string, value: string, sharing?: string[]): void {
+    if (!this.opens(roster)) {
+      throw new DownbeatError("WRONG_STATE", "This node's DOWNBEAT_SECRET_KEY is not that of the stored secrets");
+    }
+    const sharedWith = sharing ?? roster.get(shelf, owner.namespace, owner.group, name)?.sharedWith ?? [];
+    const rivals = shared(roster).filter(
+      (one) =>
+        one.kind === shelf && one.name === name && one.namespace === owner.namespace && one.group !== owner.group,
+    );
+    if (
+      rivals.some((rival) =>
+        sharedWith.some((group) => group === EVERY_GROUP || isUsableBy({ ...rival, group: "" }, group)),
+      )
+    ) {
+      throw new DownbeatError("ALREADY_EXISTS", `Another group already shares a '${name}' with one of those groups`);
+    }
+    const entry = { kind: shelf, ...owner, name, sharedWith, sealed: "", updateTime: now };
+    put({ ...entry, sealed: this.#seal.close(value, placeOf(entry)) });
+  }
+}
+
+export function removeSecret({ roster, remove }: Draft, { namespace, group }: Owner, shelf: Shelf, name: string): void {
+  const entry = roster.get(shelf, namespace, group, name);
+  if (!entry) throw notFound(SHELF_LABELS[shelf], name);
+  remove(entry);
+}

@@ -1,0 +1,57 @@
+/** Changes to namespaces and groups. */
+import type { Group, Namespace } from "../model/access.ts";
+import { DownbeatError, notFound } from "../model/errors.ts";
+import { DEFAULT_OWNER } from "../model/owner.ts";
+import type { Draft } from "./directory.ts";
+import type { Entry } from "./roster.ts";
+
+export type Given<T> = Omit<T, "createTime" | "updateTime">;
+
+export function timesOf(
+  stored: { createTime: number } | undefined,
+  now: number,
+): Pick<Group, "createTime" | "updateTime"> {
+  return { createTime: stored?.createTime ?? now, updateTime: now };
+}
+
+export function saveNamespace({ roster, now, put }: Draft, given: Given<Namespace>): Entry<"namespace"> {
+  const entry = { kind: "namespace", ...given, ...timesOf(roster.get("namespace", given.name), now) } as const;
+  put(entry);
+  return entry;
+}
+
+export function saveGroup({ roster, now, put }: Draft, namespace: string, given: Given<Group>): Entry<"group"> {
+  if (!roster.get("namespace", namespace)) throw notFound("Namespace", namespace);
+  const entry = {
+    kind: "group",
+    namespace,
+    ...given,
+    ...timesOf(roster.get("group", namespace, given.name), now),
+  } as const;
+  put(entry);
+  return entry;
+}
+
+/** Removes a group, or a whole namespace, with its tokens, secrets and grants, so that a namesake inherits none. */
+export function dissolve({ roster, put, remove }: Draft, namespace: string, group?: string): void {
+  const entry = group === undefined ? roster.get("namespace", namespace) : roster.get("group", namespace, group);
+  if (!entry) throw notFound(group === undefined ? "Namespace" : "Group", group ?? namespace);
+  if (entry.name === DEFAULT_OWNER[entry.kind]) {
+    throw new DownbeatError("WRONG_STATE", `The ${entry.kind} '${entry.name}' cannot be deleted`);
+  }
+  const isGone = (name: string): boolean => group === undefined || name === group;
+  remove(entry);
+  for (const each of roster.all("group", namespace)) if (isGone(each.name)) remove(each);
+  for (const kind of ["token", "secrets", "env"] as const) {
+    for (const each of roster.all(kind, namespace)) {
+      if (isGone(each.group)) remove(each);
+      else if (each.kind !== "token" && each.sharedWith.some(isGone)) {
+        put({ ...each, sharedWith: each.sharedWith.filter((name) => !isGone(name)) });
+      }
+    }
+  }
+  for (const user of roster.all("user")) {
+    const grants = user.grants.filter((grant) => grant.namespace !== namespace || !isGone(grant.group));
+    if (grants.length < user.grants.length) put({ ...user, grants });
+  }
+}

@@ -1,0 +1,43 @@
+/** Changes to tokens. A value is in the one reply that makes it. */
+import type { Token } from "../model/access.ts";
+import { invalid, notFound } from "../model/errors.ts";
+import { EVERY_GROUP } from "../model/owner.ts";
+import { hashOfToken, newToken } from "./credentials.ts";
+import type { Draft } from "./directory.ts";
+import type { Entry, Roster } from "./roster.ts";
+import { type Given, timesOf } from "./tenancy.ts";
+
+export function viewToken(entry: Entry<"token">, now: number, token?: string): Token {
+  const { kind: _kind, namespace: _namespace, values, ...rest } = entry;
+  const until = values[1]?.until ?? 0;
+  return { ...rest, token, previousUntil: until > now ? until : undefined };
+}
+
+export function existingToken(roster: Roster, namespace: string, name: string): Entry<"token"> {
+  const token = roster.get("token", namespace, name);
+  if (!token) throw notFound("Token", name);
+  return token;
+}
+
+/** One that exists keeps its value. */
+export function saveToken({ roster, now, put }: Draft, namespace: string, given: Given<Token>): Token {
+  const group = given.role === "ADMIN" ? EVERY_GROUP : given.group;
+  if (group !== EVERY_GROUP && !roster.get("group", namespace, group)) {
+    throw invalid([{ path: "group", message: `there is no group '${group}'` }]);
+  }
+  const stored = roster.get("token", namespace, given.name);
+  const value = newToken();
+  const values = stored?.values ?? [{ hash: hashOfToken(value) }];
+  const entry = { kind: "token", namespace, ...given, group, values, ...timesOf(stored, now) } as const;
+  put(entry);
+  return viewToken(entry, now, stored ? undefined : value);
+}
+
+export function rotateToken({ roster, now, put }: Draft, namespace: string, name: string, overlapMs: number): Token {
+  const stored = existingToken(roster, namespace, name);
+  const value = newToken();
+  const previous = stored.values.slice(0, 1).map(({ hash }) => ({ hash, until: now + overlapMs }));
+  const entry = { ...stored, values: [{ hash: hashOfToken(value) }, ...previous], updateTime: now };
+  put(entry);
+  return viewToken(entry, now, value);
+}

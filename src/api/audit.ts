@@ -1,0 +1,20 @@
+import { auditEntrySchema } from "../model/access.ts";
+import { label } from "../model/fields.ts";
+import { pageSchema } from "../model/page.ts";
+import type { Route } from "./route.ts";
+import { equalTo, searchFields, searchOf } from "./search-query.ts";
+import type { Services } from "./services.ts";
+
+export function auditRoutes(route: Route, { store }: Services): void {
+  route(
+    "GET /audit",
+    {
+      summary: "Search who changed or did what, in this namespace and to the server, newest first",
+      needs: "administer",
+      query: { ...searchFields, actor: label.optional(), group: label.optional() },
+      reply: pageSchema(auditEntrySchema),
+    },
+    ({ scope, query }) =>
+      store.searches.audit(searchOf(scope, query, equalTo({ actor: query.actor, group: query.group }))),
+  );
+}

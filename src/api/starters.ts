@@ -1,0 +1,29 @@
+/** As whom a caller starts a run, now or later. */
+import { actorOf } from "../access/callers.ts";
+import type { Rights } from "../access/rights.ts";
+import type { Start } from "../engine/starting.ts";
+import { workflowNotFound } from "../model/errors.ts";
+import { groupOf, isUsableWithin } from "../model/owner.ts";
+import type { StartRequest } from "../model/requests.ts";
+
+/** Sending a definition along needs the right to define, and so does `isDefining`. */
+export function startOf(rights: Rights, given: StartRequest, isDefining = false): Pick<Start, "owner" | "request"> {
+  const { caller, namespace } = rights;
+  const request = caller.kind === "ANYONE" ? given : { ...given, createdBy: actorOf(caller) };
+  if (given.workflowDef) return { owner: rights.ownerFor("define", given.workflowDef.group), request };
+  return {
+    request,
+    owner: {
+      namespace,
+      admit(definition) {
+        if (!isUsableWithin(rights.scope("view"), definition)) throw workflowNotFound(given.name, given.version);
+        rights.demand(isDefining ? "define" : "operate", groupOf(definition));
+      },
+    },
+  };
+}
+
+/** Programs start runs by the million, and each names its starter, so only a person's starts are audited. */
+export function unlessRoutine({ caller }: Rights): { audit?: undefined } {
+  return caller.kind === "USER" ? {} : { audit: undefined };
+}

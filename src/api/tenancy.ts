@@ -1,0 +1,127 @@
+/** Namespaces and groups. */
+import { Rights } from "../access/rights.ts";
+import type { Entry } from "../access/roster.ts";
+import { dissolve, saveGroup, saveNamespace } from "../access/tenancy.ts";
+import {
+  type Group,
+  type Namespace,
+  groupRequestSchema,
+  groupSchema,
+  namespaceRequestSchema,
+  namespaceSchema,
+} from "../model/access.ts";
+import { DownbeatError } from "../model/errors.ts";
+import { parse, scopeName } from "../model/fields.ts";
+import { pageSchema } from "../model/page.ts";
+import { type Call, auditEntry } from "./call.ts";
+import { type Route, found } from "./route.ts";
+import { pageOf, pagingFields } from "./search-query.ts";
+import type { Services } from "./services.ts";
+
+const viewNamespace = ({ kind: _kind, ...namespace }: Entry<"namespace">): Namespace => namespace;
+const viewGroup = ({ kind: _kind, namespace: _namespace, ...group }: Entry<"group">): Group => group;
+
+function namespacesOf({ roster, caller }: Rights): Namespace[] {
+  return roster
+    .all("namespace")
+    .filter(({ name }) => new Rights(roster, caller, name).isMember)
+    .map(viewNamespace);
+}
+
+function groupsOf(rights: Rights): Group[] {
+  return rights.roster
+    .all("group", rights.namespace)
+    .filter(({ name }) => rights.has("view", name))
+    .map(viewGroup);
+}
+
+export function tenancyRoutes(route: Route, { directory, runtime, store }: Services): void {
+  async function remove({ request }: Call, namespace: string, group?: string): Promise<void> {
+    const holdings = await store.searches.holdings(namespace, group);
+    if (holdings.length > 0) {
+      throw new DownbeatError(
+        "WRONG_STATE",
+        `'${group ?? namespace}' still has ${holdings.join(", ")}; delete those first`,
+      );
+    }
+    await directory.change(
+      (draft) => dissolve(draft, namespace, group),
+      () => [auditEntry(runtime, request, group ?? namespace, group ? { namespace, group } : undefined)],
+    );
+  }
+
+  route(
+    "GET /namespaces",
+    {
+      summary: "List the caller's namespaces",
+      needs: "login",
+      query: pagingFields,
+      reply: pageSchema(namespaceSchema),
+    },
+    ({ rights, query }) => pageOf(namespacesOf(rights), query),
+  );
+  route(
+    "GET /namespaces/:name",
+    { summary: "Read a namespace", needs: "login", reply: namespaceSchema },
+    ({ rights, params }) =>
+      found(
+        namespacesOf(rights).find(({ name }) => name === params.name),
+        "Namespace",
+        params.name,
+      ),
+  );
+  route(
+    "PUT /namespaces/:name",
+    {
+      summary: "Create or replace a namespace",
+      needs: "administer",
+      body: namespaceRequestSchema,
+      reply: namespaceSchema,
+    },
+    async ({ request, params, body }) => {
+      const name = parse(scopeName, params.name, "name");
+      return viewNamespace(
+        await directory.change(
+          (draft) => saveNamespace(draft, { name, ...body }),
+          () => [auditEntry(runtime, request, name)],
+        ),
+      );
+    },
+  );
+  route(
+    "DELETE /namespaces/:name",
+    { summary: "Delete an empty namespace, with its groups, tokens and secrets", needs: "administer" },
+    (call) => remove(call, parse(scopeName, call.params.name, "name")),
+  );
+
+  route(
+    "GET /groups",
+    { summary: "List the caller's groups", needs: "view", query: pagingFields, reply: pageSchema(groupSchema) },
+    ({ rights, query }) => pageOf(groupsOf(rights), query),
+  );
+  route("GET /groups/:name", { summary: "Read a group", needs: "view", reply: groupSchema }, ({ rights, params }) =>
+    found(
+      groupsOf(rights).find(({ name }) => name === params.name),
+      "Group",
+      params.name,
+    ),
+  );
+  route(
+    "PUT /groups/:name",
+    { summary: "Create or replace a group", needs: "administer", body: groupRequestSchema, reply: groupSchema },
+    async ({ request, namespace, params, body }) => {
+      const name = parse(scopeName, params.name, "name");
+      return viewGroup(
+        await directory.change(
+          (draft) => saveGroup(draft, namespace, { name, ...body }),
+          () => [auditEntry(runtime, request, name, { namespace, group: name })],
+        ),
+      );
+    },
+  );
+  route(
+    "DELETE /groups/:name",
+    { summary: "Delete an empty group, with its tokens and secrets", needs: "administer" },
+    (call) => remove(call, call.namespace, parse(scopeName, call.params.name, "name")),
+  );
+}

@@ -1,0 +1,54 @@
+import { hashOfPassword } from "../access/credentials.ts";
+import type { Entry } from "../access/roster.ts";
+import { removeUser, saveUser } from "../access/users.ts";
+import { type User, userName, userRequestSchema, userSchema } from "../model/access.ts";
+import { parse } from "../model/fields.ts";
+import { pageSchema } from "../model/page.ts";
+import { auditEntry } from "./call.ts";
+import { type Route, found } from "./route.ts";
+import { pageOf, pagingFields } from "./search-query.ts";
+import type { Services } from "./services.ts";
+
+function viewUser({ name, description, admin, grants, createTime, updateTime }: Entry<"user">): User {
+  return { name, description, admin, grants, createTime, updateTime };
+}
+
+export function userRoutes(route: Route, { directory, runtime }: Services): void {
+  const needs = "administer";
+  route(
+    "GET /users",
+    { summary: "List users", needs, query: pagingFields, reply: pageSchema(userSchema) },
+    ({ rights, query }) => pageOf(rights.roster.all("user").map(viewUser), query),
+  );
+  route("GET /users/:name", { summary: "Read a user", needs, reply: userSchema }, ({ rights, params }) =>
+    viewUser(found(rights.roster.get("user", params.name), "User", params.name)),
+  );
+  route(
+    "PUT /users/:name",
+    {
+      summary: "Create or replace a user. The first turns log-in on",
+      needs,
+      body: userRequestSchema,
+      reply: userSchema,
+    },
+    async ({ request, params, body: { password, ...fields } }) => {
+      const name = parse(userName, params.name, "name");
+      const passwordHash = password && (await hashOfPassword(password));
+      const rights = fields.admin
+        ? "admin"
+        : fields.grants.map(({ role, namespace, group }) => `${role} in ${namespace}/${group}`).join(", ");
+      return viewUser(
+        await directory.change(
+          (draft) => saveUser(draft, { name, ...fields }, passwordHash),
+          () => [auditEntry(runtime, request, `${name} (${rights || "no rights"})`)],
+        ),
+      );
+    },
+  );
+  route("DELETE /users/:name", { summary: "Delete a user", needs }, ({ request, params: { name } }) =>
+    directory.change(
+      (draft) => removeUser(draft, name),
+      () => [auditEntry(runtime, request, name)],
+    ),
+  );
+}

@@ -1,0 +1,136 @@
+/** Namespaces, groups, and who may do what in them. */
+import { z } from "zod";
+import { chosenTime, flag, groupOrAll, listOf, scopeName, seconds, strict } from "./fields.ts";
+import { EVERY_GROUP } from "./owner.ts";
+
+const description = z.string().max(1000).optional();
+const times = { createTime: z.int(), updateTime: z.int() };
+
+export const namespaceRequestSchema = strict({ description });
+export const namespaceSchema = z.object({ name: z.string(), description, ...times }).meta({ id: "Namespace" });
+export type Namespace = z.output<typeof namespaceSchema>;
+
+export const addressRange = z.union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()], {
+  error: "must be an IP address, or a range such as 10.2.0.0/16",
+});
+
+const groupFields = {
+  description,
+  enabled: flag.default(true).describe("While false, the group's schedules, delayed starts and handlers start nothing"),
+  tokenlessFrom: listOf(addressRange).describe("Workers at these addresses may poll, update and log without a token"),
+};
+export const groupRequestSchema = strict(groupFields);
+export const groupSchema = z.object({ name: z.string(), ...groupFields, ...times }).meta({ id: "Group" });
+export type Group = z.output<typeof groupSchema>;
+
+export const USER_ROLES = ["VIEWER", "OPERATOR", "EDITOR"] as const;
+export const TOKEN_ROLES = ["WORKER", ...USER_ROLES, "ADMIN"] as const;
+
+export const grantSchema = strict({
+  namespace: scopeName.default("default"),
+  group: groupOrAll,
+  role: z.enum(USER_ROLES),
+});
+export interface Grant {
+  namespace: string;
+  group: string;
+  role: "WORKER" | (typeof USER_ROLES)[number];
+}
+
+export const userName = z
+  .string()
+  .max(100)
+  .regex(/^[\p{L}\p{N}_][\p{L}\p{N}_.@+-]*$/u, "must be letters, digits and any of _ . @ + -");
+export const password = z.string().min(8, "must have at least 8 characters").max(1000);
+
+const userFields = {
+  description,
+  admin: flag.default(false),
+  grants: z
+    .array(grantSchema)
+    .max(1000)
+    .default(() => []),
+};
+export const userRequestSchema = strict({
+  ...userFields,
+  password: password.optional().describe("Required for a new user. A change ends the user's sessions"),
+});
+export const userSchema = z.object({ name: z.string(), ...userFields, ...times }).meta({ id: "User" });
+export type User = z.output<typeof userSchema>;
+
+const tokenFields = {
+  description,
+  role: z.enum(TOKEN_ROLES).default("WORKER"),
+  group: groupOrAll.default("default").describe("Not heeded for ADMIN, which holds everywhere"),
+  expiresAt: chosenTime.optional().describe("Never, if left out or 0"),
+};
+export const tokenRequestSchema = strict(tokenFields).refine(
+  ({ role, group }) => role !== "WORKER" || group !== EVERY_GROUP,
+  { path: ["group"], message: "must name one group, as a worker serves one" },
+);
+export const tokenSchema = z
+  .object({
+    name: z.string(),
+    ...tokenFields,
+    token: z.string().optional().describe("Only in the reply that creates or rotates it"),
+    previousUntil: z.int().optional().describe("Until when the value from before the last rotation works"),
+    ...times,
+  })
+  .meta({ id: "Token" });
+export type Token = z.output<typeof tokenSchema>;
+
+export const rotationSchema = strict({
+  overlapSeconds: seconds.default(86_400).describe("How long the old value goes on working"),
+});
+
+export const secretName = z
+  .string()
+  .max(128)
+  .regex(/^[\p{L}\p{N}_-]+$/u, "must be letters, digits, _ and -, so that an expression can name it");
+
+/** What is shown in place of a value that is never read back. */
+export const HIDDEN = "***";
+
+export const secretSchema = z
+  .object({
+    name: z.string(),
+    group: z.string(),
+    sharedWith: z.array(z.string()),
+    fromServer: z.boolean().describe("It is a variable of the server's process, and cannot be changed here"),
+    value: z.string().optional().describe("In /environment: *** for all but the server's own variables"),
+    updateTime: z.int(),
+  })
+  .meta({ id: "Secret" });
+export type Secret = z.output<typeof secretSchema>;
+
+export const loginRequestSchema = strict({ username: z.string().max(100), password: z.string().max(1000) });
+export const sessionSchema = z.object({ token: z.string(), expiresAt: z.int() });
+export type LoginSession = z.output<typeof sessionSchema>;
+
+export const passwordChangeSchema = strict({ oldPassword: z.string().max(1000), newPassword: password });
+
+export const identitySchema = z
+  .object({
+    kind: z.enum(["USER", "TOKEN", "ADDRESS", "ANYONE"]).describe("ANYONE while log-in is off"),
+    name: z.string(),
+    admin: z.boolean(),
+    grants: z.array(z.object({ namespace: z.string(), group: z.string(), role: z.enum(["WORKER", ...USER_ROLES]) })),
+    namespace: z.string().describe("Where calls go that name none"),
+  })
+  .meta({ id: "Identity" });
+export type Identity = z.output<typeof identitySchema>;
+
+export const auditEntrySchema = z
+  .object({
+    id: z.string(),
+    time: z.int(),
+    actor: z.string().describe("A user's name, token:NAME, address:IP, or anyone"),
+    address: z.string(),
+    action: z.string().describe("The route, such as PUT /workflow/:id/pause"),
+    target: z.string(),
+    namespace: z.string().describe("Empty for what concerns the whole server"),
+    group: z.string(),
+    refused: z.boolean().optional().describe("Set on a failed log-in"),
+  })
+  .meta({ id: "AuditEntry" });
+export type AuditEntry = z.output<typeof auditEntrySchema>;

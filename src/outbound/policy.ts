@@ -1,0 +1,64 @@
+/** Where the server may connect to. */
+import { isIP } from "node:net";
+import { AddressRange } from "./address-range.ts";
+
+/** Link-local ranges, and the addresses outside them at which clouds hand out a machine's credentials. */
+const GUARDED = [
+  "169.254.0.0/16",
+  "fe80::/10",
+  "64:ff9b::a9fe:0/112", // The first, through NAT64
+  "fd00:ec2::/32", // AWS
+  "fd20:ce::254", // Google
+  "168.63.129.16", // Azure
+  "100.100.100.200", // Alibaba
+  "100.96.0.96", // Volcengine
+  "192.0.0.192", // Oracle
+].map((text) => new AddressRange(text));
+
+interface Rules {
+  ranges: AddressRange[];
+  /** A name, or `*.example.com` for all below one. */
+  hosts: string[];
+}
+
+const plain = (host: string): string => host.toLowerCase().replace(/\.$/, "");
+
+function rulesOf(entries: readonly string[]): Rules {
+  const isRange = (entry: string): boolean => isIP(entry.split("/")[0] ?? "") !== 0;
+  return {
+    ranges: entries.filter(isRange).map((entry) => new AddressRange(entry)),
+    hosts: entries.filter((entry) => !isRange(entry)).map(plain),
+  };
+}
+
+const narrowest = (ranges: readonly AddressRange[], address: string): number =>
+  Math.min(...ranges.filter((range) => range.includes(address)).map(({ width }) => width));
+
+/** How closely the best rule names a host; 0 if none does. */
+const closeness = (hosts: readonly string[], host: string): number =>
+  Math.max(
+    0,
+    ...hosts.map((rule) =>
+      rule === host ? Infinity : rule.startsWith("*.") && host.endsWith(rule.slice(1)) ? rule.length : 0,
+    ),
+  );
+
+export type OutboundPolicy = (host: string, address: string) => string | undefined;
+
+/**
+ * Gives the reason why a host at an address is refused, if it is. The narrowest rule decides, a name being narrower
+ * than any range, and of two equals the denial. Only a range opens a guarded address, as a name can point anywhere.
+ */
+export function outboundPolicy(allow: readonly string[], deny: readonly string[]): OutboundPolicy {
+  const [allowed, denied] = [rulesOf(allow), rulesOf(deny)];
+  return (name, scoped) => {
+    const [host, address] = [plain(name), scoped.replace(/%.*/, "")];
+    const opening = narrowest(allowed.ranges, address);
+    if (narrowest(GUARDED, address) < opening)
+      return "it is a link-local or cloud metadata address, and not in --outbound-allow";
+    const [yes, no] = [closeness(allowed.hosts, host), closeness(denied.hosts, host)];
+    const closing = narrowest(denied.ranges, address);
+    const isDenied = yes || no ? no >= yes : closing < Infinity && closing <= opening;
+    return isDenied ? "it is in --outbound-deny" : undefined;
+  };
+}
