@@ -1,6 +1,5 @@
 /** What concerns all schedules: previews, history and the global pause. */
 import { z } from "zod";
-import { Changes } from "../engine/changes.ts";
 import { drive } from "../model/answer.ts";
 import { integer, label, payload, time } from "../model/fields.ts";
 import { LIMITS } from "../model/limits.ts";
@@ -15,7 +14,7 @@ import {
 import { allOf, compare } from "../model/search.ts";
 import { timingOf } from "../triggers/schedules/timing.ts";
 import { preview } from "../triggers/schedules/view.ts";
-import { auditEntry } from "./call.ts";
+import { type Call, auditEntry } from "./call.ts";
 import { type Route, languageOf } from "./route.ts";
 import { type Dialect, searchFields, searchOf } from "./search-query.ts";
 import type { Services } from "./services.ts";
@@ -89,21 +88,21 @@ export function schedulerRoutes(route: Route, { runtime, schedules, store, timer
       return { paused: areSchedulesPaused, defaultZoneId: defaultZone, requireZone };
     },
   );
-  for (const [verb, summary] of Object.entries({
-    pause: "Hold all schedules on all nodes, as if the servers were down",
-    resume: "End the global pause",
-  })) {
+  async function setPaused({ request }: Call, isPaused: boolean): Promise<object> {
+    await store.timers.pauseSchedules(isPaused, auditEntry(runtime, request, "all schedules"));
+    timers.hurry();
+    return { status: "done" };
+  }
+  // Conductor's clients use GET.
+  for (const method of ["PUT", "GET"] as const) {
+    const spec = { needs: "administer", changes: true, reply: payload } as const;
     route(
-      `GET /scheduler/admin/${verb}`,
-      { summary, needs: "administer", changes: true, reply: payload },
-      async ({ request }) => {
-        const changes = new Changes();
-        changes.audit.push(auditEntry(runtime, request, "all schedules"));
-        await store.commit([changes]);
-        await store.timers.pauseSchedules(verb === "pause");
-        timers.hurry();
-        return { status: "done" };
-      },
+      `${method} /scheduler/admin/pause`,
+      { summary: "Hold all schedules on all nodes, as if the servers were down", ...spec },
+      (call) => setPaused(call, true),
+    );
+    route(`${method} /scheduler/admin/resume`, { summary: "End the global pause", ...spec }, (call) =>
+      setPaused(call, false),
     );
   }
   route(

@@ -1,8 +1,9 @@
 import { SUBJECT_TABLES, type SubjectTable, type Timer } from "../engine/changes.ts";
+import type { AuditEntry } from "../model/access.ts";
 import { type Answer, after } from "../model/answer.ts";
 import type { Database } from "./database.ts";
-import { decode } from "./encoding.ts";
-import { SWITCHES, TIMERS } from "./tables.ts";
+import { auditRow, decode } from "./encoding.ts";
+import { AUDIT, SWITCHES, TIMERS } from "./tables.ts";
 
 const PAUSE = "schedules_paused";
 
@@ -64,8 +65,13 @@ export class StoredTimers {
   }
 
   /** The global pause: while it is on, no node fires a timer of a schedule. */
-  async pauseSchedules(isOn: boolean): Promise<void> {
+  async pauseSchedules(isOn: boolean, entry: AuditEntry): Promise<void> {
     const rows = [{ name: PAUSE, is_on: Number(isOn) }];
-    await this.#database.transaction("write", (sql) => sql.write([{ verb: "put", table: SWITCHES, rows }]));
+    await this.#database.transaction("write", (sql) =>
+      sql.write([
+        { verb: "put", table: SWITCHES, rows },
+        { verb: "insert", table: AUDIT, rows: [auditRow(entry)] },
+      ]),
+    );
   }
 }

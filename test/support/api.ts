@@ -17,9 +17,16 @@ export function eventually<T>(check: () => Promise<T> | T, timeout = 30_000): Pr
 
 export class Api {
   url = "";
+  token: string | undefined;
+  namespace: string | undefined;
+
+  /** The same server, as someone else calls it. */
+  as(token: string | undefined, namespace?: string): Api {
+    return Object.assign(new Api(), { url: this.url, token, namespace });
+  }
 
   get client(): Client {
-    return new Client({ url: this.url, retries: 0 });
+    return new Client({ url: this.url, token: this.token, namespace: this.namespace, retries: 0 });
   }
 
   /** `route` is such as "POST /workflow", under /api. A string or bytes as the body are sent as they are. */
@@ -28,7 +35,12 @@ export class Api {
     const isRaw = body === undefined || typeof body === "string" || body instanceof Uint8Array;
     const response = await fetch(`${this.url}/api${path}`, {
       method,
-      headers: { "content-type": "application/json", ...headers },
+      headers: {
+        "content-type": "application/json",
+        ...(this.token && { authorization: `Bearer ${this.token}` }),
+        ...(this.namespace && { "x-namespace": encodeURIComponent(this.namespace) }),
+        ...headers,
+      },
       body: isRaw ? (body as string) : stringifyJson(body),
     });
     const text = await response.text();
