@@ -7,10 +7,11 @@ import { runPage } from "./console.ts";
 import { fork, history, limit, loop } from "./growth.ts";
 import { runaways } from "./runaways.ts";
 import { Stage } from "./stage.ts";
-import { w3 } from "./w3.ts";
+import { login, w3 } from "./w3.ts";
 
 const BENCHMARKS: Record<string, (stage: Stage) => Promise<void>> = {
   w3,
+  login,
   loop,
   fork,
   limit,
@@ -21,7 +22,7 @@ const BENCHMARKS: Record<string, (stage: Stage) => Promise<void>> = {
   console: runPage,
 };
 /** The others need Chromium, or store a million of something and take minutes. */
-const QUICK = ["w3", "loop", "fork", "limit", "runaways", "schedules"];
+const QUICK = ["w3", "login", "loop", "fork", "limit", "runaways", "schedules"];
 const DATABASES = { sqlite: undefined, postgres: Postgres, mariadb: MariaDb };
 
 const { values, positionals } = parseArgs({

@@ -9,15 +9,17 @@ import { ServerProcess } from "../test/support/server-process.ts";
 
 export class Caller {
   readonly url: string;
+  token: string | undefined;
   readonly #pool: Pool;
 
-  constructor(url: string) {
+  constructor(url: string, token?: string) {
     this.url = url;
+    this.token = token;
     this.#pool = new Pool(url);
   }
 
   async text(method: string, path: string, body?: unknown): Promise<string> {
-    const headers = { "content-type": "application/json" };
+    const headers = { "content-type": "application/json", authorization: this.token && `Bearer ${this.token}` };
     const response = await this.#pool.request({ method, path: `/api${path}`, headers, body: JSON.stringify(body) });
     const text = await response.body.text();
     if (response.statusCode >= 300) throw new Error(`${method} ${path}: ${text}`);
@@ -41,6 +43,13 @@ export class Node extends Caller {
     super(url);
     this.process = process;
     this.db = db;
+  }
+
+  /** Turns log-in on, and goes on with a token that may define, start and work. */
+  async closeDoors(): Promise<void> {
+    const { token } = await this.json<{ token: string }>("PUT", "/tokens/bench", { role: "EDITOR" });
+    await this.text("PUT", "/users/admin", { admin: true, password: token });
+    this.token = token;
   }
 
   async define(name: string, tasks: object[]): Promise<void> {

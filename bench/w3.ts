@@ -8,6 +8,8 @@ import { withWorker } from "./workers.ts";
 const IN_FLIGHT = 64;
 const WARM_UP = 3000;
 const RUNS = 10_000;
+const TURNS = 41;
+const RUNS_IN_TURN = 1000;
 /** One start and three results. */
 const CALLS_IN_RUN = 4;
 
@@ -25,21 +27,27 @@ export function defineW3(node: Node): Promise<void> {
   );
 }
 
-/** Runs a second. */
-export async function w3Rate(node: Node, runs = RUNS): Promise<number> {
+/** Gives `use` a warm server with a worker, and a function that plays that many runs to their end. */
+async function withPlayer<T>(node: Node, use: (play: (runs: number) => Promise<void>) => Promise<T>): Promise<T> {
   await defineW3(node);
   const before = await node.completed();
-  const ms = await withWorker(node, "step", async (reached) => {
-    const play = (count: number, earlier: number): Promise<unknown> =>
-      inFlight(IN_FLIGHT, count, () => node.text("POST", "/workflow", { name: "w3", input: PAYLOAD })).then(() =>
-        reached(3 * (earlier + count)),
-      );
-    await play(WARM_UP, 0);
-    return timed(() => play(runs, WARM_UP));
+  let played = 0;
+  const result = await withWorker(node, "step", async (reached) => {
+    async function play(runs: number): Promise<void> {
+      await inFlight(IN_FLIGHT, runs, () => node.text("POST", "/workflow", { name: "w3", input: PAYLOAD }));
+      await reached(3 * (played += runs));
+    }
+    await play(WARM_UP);
+    return use(play);
   });
   const completed = (await node.completed()) - before;
-  if (completed !== WARM_UP + runs) throw new Error(`${completed} runs completed, of ${WARM_UP + runs}`);
-  return (runs / ms) * 1000;
+  if (completed !== played) throw new Error(`${completed} runs completed, of ${played}`);
+  return result;
+}
+
+/** Runs a second. */
+export async function w3Rate(node: Node, runs = RUNS): Promise<number> {
+  return (runs / (await withPlayer(node, (play) => timed(() => play(runs))))) * 1000;
 }
 
 async function echoLimit(): Promise<number> {
@@ -61,4 +69,23 @@ export async function w3(stage: Stage): Promise<void> {
   });
   const limit = report("Echo limit", limits, "runs/s");
   report("Share of the echo limit", [(100 * report("Downbeat", rates, "runs/s")) / limit], "%");
+}
+
+/** A machine's speed drifts by more than the cost that is sought, so two servers take many short turns. */
+export async function login(stage: Stage): Promise<void> {
+  const [open, closed] = [await stage.serve(), await stage.serve()];
+  await closed.closeDoors();
+  const costs = await withPlayer(open, (playOpen) =>
+    withPlayer(closed, async (playClosed) => {
+      const pairs: number[] = [];
+      for (let turn = 0; turn < TURNS; turn++) {
+        const order = turn % 2 === 0 ? [playOpen, playClosed] : [playClosed, playOpen];
+        const ms = new Map<unknown, number>();
+        for (const play of order) ms.set(play, await timed(() => play(RUNS_IN_TURN)));
+        pairs.push(100 * (1 - (ms.get(playOpen) ?? NaN) / (ms.get(playClosed) ?? NaN)));
+      }
+      return pairs;
+    }),
+  );
+  report("Throughput lost to log-in", costs, "%");
 }

@@ -5,8 +5,8 @@ import { Caller } from "./stage.ts";
 const SLOTS = 300;
 const REPORT_EVERY_MS = 10;
 
-const [url = "", type = ""] = process.argv.slice(2);
-const server = new Caller(url);
+const [url = "", type = "", token] = process.argv.slice(2);
+const server = new Caller(url, token || undefined);
 let free = SLOTS;
 let done = 0;
 let onFree = (): void => {};
@@ -14,7 +14,13 @@ let onFree = (): void => {};
 async function work(first: TaskView): Promise<void> {
   for (let task: TaskView | null = first; task; done++) {
     const { workflowInstanceId, taskId, inputData }: TaskView = task;
-    const result: object = { workflowInstanceId, taskId, workerId: "bench", status: "COMPLETED", outputData: inputData };
+    const result: object = {
+      workflowInstanceId,
+      taskId,
+      workerId: "bench",
+      status: "COMPLETED",
+      outputData: inputData,
+    };
     task = await server.json<TaskView | null>("POST", "/tasks/update-v2", result);
   }
   free++;

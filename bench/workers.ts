@@ -8,7 +8,7 @@ export async function withWorker<T>(
   type: string,
   use: (reached: (tasks: number) => Promise<void>) => Promise<T>,
 ): Promise<T> {
-  const worker: ChildProcess = fork(new URL("worker.js", import.meta.url), [node.url, type]);
+  const worker: ChildProcess = fork(new URL("worker.js", import.meta.url), [node.url, type, node.token ?? ""]);
   const died = new AbortController();
   worker.once("exit", () => died.abort());
   async function reached(tasks: number): Promise<void> {

@@ -12,9 +12,13 @@ const commaList = (value: unknown): unknown =>
 
 const listOf = (item: z.ZodType<string>): z.ZodDefault<z.ZodType<string[], string[]>> =>
   (z.preprocess(commaList, z.array(item)) as z.ZodType<string[], string[]>).default([]);
-const destination = z.union([addressRange, z.string().regex(/^(\*\.)?([\w-]+\.)*[\w-]*[a-z][\w-]*\.?$/i)], {
-  error: "must be an address, a range such as 10.0.0.0/8, or a name such as *.example.com",
-});
+const HOST_PATTERN = /^(\*\.)?([\w-]+\.)*[\w-]*[a-z][\w-]*\.?$/i;
+const destination = z
+  .string()
+  .refine(
+    (text) => HOST_PATTERN.test(text) || addressRange.safeParse(text).success,
+    "must be an address, a range such as 10.0.0.0/8, or a name such as *.example.com",
+  );
 
 /** These have no flag, as every user of a machine can read a process's arguments. */
 export const SECRET_SETTINGS: readonly string[] = ["adminPassword", "secretKey"];

@@ -63,6 +63,18 @@ export function hasSecrets(run: Run, task: Task): boolean {
   return task.secrets !== undefined || metadataNames(run, task).length > 0;
 }
 
+/** As it is, and as JSON and URLs carry it. */
+function spellings(text: string): string[] {
+  if (text.length < SHORTEST_CONCEALED) return [];
+  const whole = text.toWellFormed();
+  return [
+    text,
+    JSON.stringify(text).slice(1, -1),
+    encodeURIComponent(whole),
+    whole.replaceAll(/[^!-~]+/g, encodeURIComponent),
+  ];
+}
+
 /** A value from a task, with `***` wherever it repeats a secret that the task was given. */
 export function* concealed<T>(run: Run, task: Task, value: T): Deciding<T> {
   if (!hasSecrets(run, task)) return value;
@@ -74,7 +86,7 @@ export function* concealed<T>(run: Run, task: Task, value: T): Deciding<T> {
     ),
   ];
   const texts: string[] = [];
-  mapStrings(given, (text) => texts.push(text, encodeURIComponent(text.toWellFormed())));
-  const secrets = texts.filter((text) => text.length >= SHORTEST_CONCEALED).sort((a, b) => b.length - a.length);
+  mapStrings(given, (text) => texts.push(...spellings(text)));
+  const secrets = [...new Set(texts)].sort((a, b) => b.length - a.length);
   return mapStrings(value as Json, (text) => secrets.reduce((rest, one) => rest.replaceAll(one, HIDDEN), text)) as T;
 }

@@ -23,6 +23,16 @@ interface Rules {
 
 const plain = (host: string): string => host.toLowerCase().replace(/\.$/, "");
 
+/** A connection to the unspecified address goes to this machine. */
+function reached(address: string): string {
+  const unscoped = address.replace(/%.*/, "");
+  return ["0.0.0.0", "::ffff:0:0", "::ffff:0.0.0.0"].includes(unscoped)
+    ? "127.0.0.1"
+    : unscoped === "::"
+      ? "::1"
+      : unscoped;
+}
+
 function rulesOf(entries: readonly string[]): Rules {
   const isRange = (entry: string): boolean => isIP(entry.split("/")[0] ?? "") !== 0;
   return {
@@ -52,7 +62,7 @@ export type OutboundPolicy = (host: string, address: string) => string | undefin
 export function outboundPolicy(allow: readonly string[], deny: readonly string[]): OutboundPolicy {
   const [allowed, denied] = [rulesOf(allow), rulesOf(deny)];
   return (name, scoped) => {
-    const [host, address] = [plain(name), scoped.replace(/%.*/, "")];
+    const [host, address] = [plain(name), reached(scoped)];
     const opening = narrowest(allowed.ranges, address);
     if (narrowest(GUARDED, address) < opening)
       return "it is a link-local or cloud metadata address, and not in --outbound-allow";
