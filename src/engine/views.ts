@@ -2,6 +2,7 @@
 import { taskIdOf } from "../model/ids.ts";
 import { type Json, type JsonObject, isJsonObject, stringifyJson } from "../model/json.ts";
 import type { RunSummary, RunView, TaskSummary, TaskView } from "../model/run.ts";
+import { limitlessTaskDef } from "../model/task-def.ts";
 import type { Deciding } from "./needs.ts";
 import { inputOf, outputOf } from "./references.ts";
 import type { Run } from "./run.ts";
@@ -23,8 +24,9 @@ function masked(run: Run, value: JsonObject): JsonObject {
 
 export function viewTask(run: Run, task: Task, inputData: JsonObject, outputData: JsonObject): TaskView {
   const { head } = run;
-  const workflowTask = run.definitionOf(task);
-  const { taskDefinition } = workflowTask;
+  const definition = run.definitionOf(task);
+  // Conductor shows a task definition for every task but those that a dynamic fork made.
+  const taskDefinition = definition.taskDefinition ?? (task.definition ? undefined : limitlessTaskDef(definition.name));
   const iteration = task.iteration?.pass ?? task.passes.at(-1) ?? 0;
   return {
     taskId: run.idOf(task),
@@ -44,7 +46,7 @@ export function viewTask(run: Run, task: Task, inputData: JsonObject, outputData
     workerId: task.workerId,
     subWorkflowId: task.child?.id,
     parentTaskId: task.at?.parent ? taskIdOf(run.id, task.at.parent) : undefined,
-    workflowTask,
+    workflowTask: { ...definition, taskDefinition },
     taskDefinition,
     retryCount: task.retryCount,
     retried: task.retried ?? false,

@@ -88,3 +88,8 @@ const defaults = embeddedTaskDefSchema.parse({});
 export function defaultTaskDef(taskName: string): TaskDef {
   return { ...defaults, name: taskName };
 }
+
+/** What describes a task of any other type that nothing defines: it has no retries and no timeouts. */
+export function limitlessTaskDef(taskName: string): TaskDef {
+  return { ...defaults, name: taskName, retryCount: 0, responseTimeoutSeconds: 0 };
+}

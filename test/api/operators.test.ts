@@ -25,6 +25,12 @@ describe.each(dialects())("operators on %s", (dialect) => {
     expect((await api.ended(id)).tasks.map((one) => one.outputData.version)).toEqual([undefined, 1, 2]);
   });
 
+  it("shows a task definition without retries or timeouts for a task that nothing defines", async () => {
+    const { tasks } = await result([noop("undefined_task")]);
+    const taskDefinition = { name: "undefined_task", retryCount: 0, responseTimeoutSeconds: 0, timeoutSeconds: 0 };
+    expect(tasks).toMatchObject([{ taskDefinition, workflowTask: { taskDefinition } }]);
+  });
+
   it("passes a worker's output on to a switch and its branch", async () => {
     const id = await api.start([
       simple("ask"),
