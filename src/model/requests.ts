@@ -3,10 +3,17 @@ import { z } from "zod";
 import { emptyPayload, flag, integer, label, lenient, listOf, name, payload, seconds, time } from "./fields.ts";
 import { idempotencyStrategySchema, taskToDomainSchema, workflowDefSchema } from "./workflow-def.ts";
 
+/** Ignoring such a path would lose the payload that it names. */
+const noExternalPayload = z
+  .string()
+  .max(0, "cannot be read, as Downbeat has no external payload storage; send the payload itself")
+  .optional();
+
 const startFields = {
   name,
   version: integer(0).optional().describe("The latest if left out or 0"),
   input: emptyPayload,
+  externalInputPayloadStoragePath: noExternalPayload,
   correlationId: label.optional(),
   priority: integer(0, 99).default(0).describe("Higher goes first"),
   taskToDomain: taskToDomainSchema.default(() => ({})),
@@ -33,6 +40,7 @@ export const taskResultSchema = lenient({
   taskId: z.string(),
   status: resultStatusSchema.optional().describe("Required, unless extendLease is set"),
   outputData: emptyPayload,
+  externalOutputPayloadStoragePath: noExternalPayload,
   reasonForIncompletion: z.string().optional(),
   callbackAfterSeconds: seconds.default(0),
   workerId: z.string().optional(),

@@ -42,6 +42,20 @@ describe("bad input", () => {
     ["a number out of range", "POST /workflow", start({ priority: 100 }), 400, "priority"],
     ["an unknown enum value", "POST /workflow", start({ idempotencyStrategy: "NEVER" }), 400, "RETURN_EXISTING"],
     ["NUL in a name", "POST /workflow", start({ correlationId: "a\0" }), 400, "correlationId"],
+    [
+      "an input in external storage",
+      "POST /workflow",
+      start({ externalInputPayloadStoragePath: "a.json" }),
+      400,
+      "no external payload storage",
+    ],
+    [
+      "an output in external storage",
+      "POST /tasks",
+      { workflowInstanceId: "a", taskId: "b", status: "COMPLETED", externalOutputPayloadStoragePath: "a.json" },
+      400,
+      "no external payload storage",
+    ],
     ["endless nesting", "POST /workflow", "[".repeat(1_000_000), 413, "nested"],
     ["an input past the limit", "POST /workflow", start({ input: { text: "x".repeat(11 * 2 ** 20) } }), 413, "limit"],
     [
