@@ -32,6 +32,7 @@ export const reasons: Record<string, RegExp> = {
   "What could never run is refused when it is saved": /^definitions that could never run here .*(400|true) here/,
   "Bookkeeping fields are filled in, or left out when empty":
     /> (createdBy|updatedBy|ownerApp|metadata|createTime|updateTime|firstStartTime|executed|requestId): /,
+  "Definitions and runs name their group": /> group: absent in Conductor, "default" here$/,
   "The list of running runs heeds the version": /running\/@@flow\?version=2 .* \[\] here/,
   "Idempotency keys work": /^an idempotency key .* true here/,
   "A queue that was only polled is listed": /queue\/all > body > @@a: absent in Conductor, 0/,
