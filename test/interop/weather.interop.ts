@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
+import { member, useClosedServers } from "../support/access.ts";
 import { lacks } from "../support/missing.ts";
 import { useServers } from "../support/server.ts";
 
@@ -15,10 +16,10 @@ const JVMS = "/usr/lib/jvm";
 
 const works = (command: string, ...args: string[]) => spawnSync(command, args).status === 0;
 
-async function run(command: string, args: string[]): Promise<string> {
+async function run(command: string, args: string[], keys: object = {}): Promise<string> {
   // A client would take its server and keys from the environment.
   const kept = Object.entries(process.env).filter(([name]) => !name.toUpperCase().startsWith("CONDUCTOR"));
-  const env = { ...Object.fromEntries(kept), no_proxy: "127.0.0.1" };
+  const env = { ...Object.fromEntries(kept), ...keys, no_proxy: "127.0.0.1" };
   try {
     return (await promisify(execFile)(command, args, { cwd: tmpdir(), env, timeout: 280_000 })).stdout;
   } catch (error) {
@@ -62,15 +63,25 @@ const clients = [
   { name: "the JavaScript SDK", skip: false, prepare: async () => ["node", join(HERE, "javascript/weather.js")] },
 ];
 
-const startServer = useServers();
+const [startOpen, startClosed] = [useServers(), useClosedServers()];
+
+/** The client gets a token of a group in another namespace. The old one's workers can send none, and come by address. */
+async function behindLogin(client: string) {
+  const root = await startClosed();
+  await root.ok("PUT /namespaces/prod");
+  const admin = root.as(root.token, "prod");
+  await admin.ok("PUT /groups/weather", { tokenlessFrom: client.includes("3.3.6") ? ["127.0.0.1"] : [] });
+  const server = await member(admin, "weather");
+  return { server, keys: { CONDUCTOR_AUTH_KEY: "weather-EDITOR", CONDUCTOR_AUTH_SECRET: server.token } };
+}
 
 for (const { name, skip, prepare } of clients) {
   describe.skipIf(skip)(`${name}`, () => {
-    test("warns about the hot city and not about the mild one", async () => {
+    test.each(["off", "on"])("warns about the hot city and not about the mild one, with log-in %s", async (login) => {
       const [command, ...args] = await prepare();
-      const server = await startServer();
+      const { server, keys } = login === "on" ? await behindLogin(name) : { server: await startOpen(), keys: {} };
 
-      const printed = await run(command, [...args, `${server.url}/api`, WORKFLOW]);
+      const printed = await run(command, [...args, `${server.url}/api`, WORKFLOW], keys);
       const runs = Array.from(printed.matchAll(/^RUN (.*)$/gm), ([, json]) => JSON.parse(json));
 
       expect(runs.map(({ found }) => found)).toEqual(["COMPLETED", "COMPLETED"]);

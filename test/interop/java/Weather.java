@@ -11,6 +11,7 @@ import com.netflix.conductor.common.metadata.tasks.TaskResult;
 import com.netflix.conductor.common.metadata.workflow.StartWorkflowRequest;
 import com.netflix.conductor.common.metadata.workflow.WorkflowDef;
 import com.netflix.conductor.common.run.Workflow;
+import io.orkes.conductor.client.ApiClient;
 import java.io.File;
 import java.util.List;
 import java.util.Map;
@@ -33,7 +34,9 @@ public class Weather {
   }
 
   public static void main(String[] args) throws Exception {
-    ConductorClient client = new ConductorClient(args[0]);
+    String key = System.getenv("CONDUCTOR_AUTH_KEY");
+    ConductorClient client =
+        key == null ? new ConductorClient(args[0]) : new ApiClient(args[0], key, System.getenv("CONDUCTOR_AUTH_SECRET"));
     ObjectMapper json = new ObjectMapper();
     WorkflowDef def = json.readValue(new File(args[1]), WorkflowDef.class);
 

@@ -31,3 +31,4 @@ for (const city of Object.keys(temperatures)) {
   console.log("RUN", JSON.stringify({ id, output, found: results[0].status }));
 }
 await handler.stopWorkers();
+clients.getClient().stopBackgroundRefresh();

@@ -8,6 +8,10 @@ import com.netflix.conductor.common.metadata.tasks.TaskResult;
 import com.netflix.conductor.common.metadata.workflow.StartWorkflowRequest;
 import com.netflix.conductor.common.metadata.workflow.WorkflowDef;
 import com.netflix.conductor.common.run.Workflow;
+import com.sun.jersey.api.client.ClientRequest;
+import com.sun.jersey.api.client.ClientResponse;
+import com.sun.jersey.api.client.config.DefaultClientConfig;
+import com.sun.jersey.api.client.filter.ClientFilter;
 import java.io.File;
 import java.util.List;
 import java.util.Map;
@@ -45,19 +49,31 @@ public class Weather {
     return def;
   }
 
+  /** For defining and starting only. The workers send no token. */
+  static ClientFilter token() {
+    return new ClientFilter() {
+      @Override
+      public ClientResponse handle(ClientRequest request) {
+        String token = System.getenv("CONDUCTOR_AUTH_SECRET");
+        if (token != null) request.getHeaders().add("X-Authorization", token);
+        return getNext().handle(request);
+      }
+    };
+  }
+
   public static void main(String[] args) throws Exception {
     String api = args[0] + "/";
     ObjectMapper json = new ObjectMapper();
     WorkflowDef def = json.readValue(new File(args[1]), WorkflowDef.class);
 
-    MetadataClient metadata = new MetadataClient();
+    MetadataClient metadata = new MetadataClient(new DefaultClientConfig(), null, new ClientFilter[] {token()});
     metadata.setRootURI(api);
     metadata.registerTaskDefs(List.of(taskDef("queryWeather"), taskDef("sendMessage")));
     metadata.registerWorkflowDef(def);
 
     SpringApplication.run(Weather.class, "--conductor.client.root-uri=" + api, "--conductor.client.thread-count=2");
 
-    WorkflowClient workflows = new WorkflowClient();
+    WorkflowClient workflows = new WorkflowClient(new DefaultClientConfig(), null, new ClientFilter[] {token()});
     workflows.setRootURI(api);
     for (String city : List.of("广州", "湖南")) {
       String id =
