@@ -18,6 +18,21 @@ async function compare(
   report("Ratio", [large / small], "times");
 }
 
+async function compareStores(
+  nodes: Node[],
+  sizes: number[],
+  what: string,
+  unit: string,
+  measure: (node: Node) => Promise<number>,
+): Promise<void> {
+  for (const node of nodes) await measure(node);
+  const samples = await inTurn(...nodes.map((node) => () => measure(node)));
+  const [small = NaN, large = NaN] = sizes.map((size, index) =>
+    report(`${what}, ${size} stored`, samples[index] ?? [], unit),
+  );
+  report("Ratio", [large / small], "times");
+}
+
 async function durationOf(node: Node, name: string, input: object): Promise<number> {
   const start = Date.now();
   return (await node.endOf(await node.text("POST", `/workflow/${name}`, input))) - start;
@@ -86,6 +101,29 @@ export async function limit(stage: Stage): Promise<void> {
   await compare("runs through a concurrency limit of one", drain, [500, 5000]);
 }
 
+const POLLS = 300;
+
+export async function backlog(stage: Stage): Promise<void> {
+  const sizes = [100, 1_000_000];
+  const nodes: Node[] = [];
+  for (const size of sizes) {
+    const node = await stage.serve();
+    for (const name of ["long", "short"]) await node.define(name, [{ name, taskReferenceName: name }]);
+    await inFlight(500, size, () => node.text("POST", "/workflow/long", {}));
+    nodes.push(await stage.restart(node));
+  }
+  for (const type of ["long", "short"]) {
+    await compareStores(nodes, sizes, `A poll of the ${type} queue`, "ms", async (node) => {
+      const times: number[] = [];
+      for (let index = 0; index < POLLS; index++) {
+        await node.text("POST", `/workflow/${type}`, {});
+        times.push(await timed(() => node.text("GET", `/tasks/poll/${type}`)));
+      }
+      return percentile(times, 0.5);
+    });
+  }
+}
+
 const FIRST_PAGES = ["", "status=FAILED", "workflowType=filler AND status=COMPLETED"];
 
 /** Finished runs of three tasks each, made by one call for many. */
@@ -107,20 +145,13 @@ export async function history(stage: Stage): Promise<void> {
   const sizes = [10_000, 1_000_000];
   const nodes: Node[] = [];
   for (const size of sizes) nodes.push(await storeWith(stage, size));
-  const compareStores = async (what: string, unit: string, measure: (node: Node) => Promise<number>): Promise<void> => {
-    const samples = await inTurn(...nodes.map((node) => () => measure(node)));
-    const [small = NaN, large = NaN] = sizes.map((size, index) =>
-      report(`${what}, ${size} stored`, samples[index] ?? [], unit),
-    );
-    report("Ratio", [large / small], "times");
-  };
   for (const query of FIRST_PAGES) {
-    await compareStores(`Search "${query}"`, "ms", async (node) => {
+    await compareStores(nodes, sizes, `Search "${query}"`, "ms", async (node) => {
       const times: number[] = [];
       for (let index = 0; index < 50; index++)
         times.push(await timed(() => node.text("GET", `/workflow/search?query=${encodeURIComponent(query)}`)));
       return percentile(times, 0.5);
     });
   }
-  await compareStores("W3", "runs/s", (node) => w3Rate(node, 5000));
+  await compareStores(nodes, sizes, "W3", "runs/s", (node) => w3Rate(node, 5000));
 }

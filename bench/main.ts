@@ -4,7 +4,7 @@ import { MariaDb } from "../test/support/mariadb.ts";
 import { Postgres } from "../test/support/postgres.ts";
 import { delayed, schedules } from "./clocks.ts";
 import { runPage } from "./console.ts";
-import { fork, history, limit, loop } from "./growth.ts";
+import { backlog, fork, history, limit, loop } from "./growth.ts";
 import { runaways } from "./runaways.ts";
 import { Stage } from "./stage.ts";
 import { login, w3 } from "./w3.ts";
@@ -19,6 +19,7 @@ const BENCHMARKS: Record<string, (stage: Stage) => Promise<void>> = {
   schedules,
   delayed,
   history,
+  backlog,
   console: runPage,
 };
 /** The others need Chromium, or store a million of something and take minutes. */

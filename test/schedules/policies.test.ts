@@ -1,6 +1,6 @@
 /** What becomes of each slot: overlap, outages, pauses, jitter and failures. */
 import { describe, expect, test } from "vitest";
-import { wait } from "../support/tasks.ts";
+import { simple, wait } from "../support/tasks.ts";
 import { at, clockText, useTimelines } from "./timeline.ts";
 
 const newServer = useTimelines();
@@ -50,6 +50,19 @@ describe("while the last run is still going", () => {
     await server.finish();
     expect(statusesOf(await server.runs())).toEqual(["COMPLETED", "COMPLETED", "COMPLETED", "RUNNING"]);
     expect((await server.schedule()).queuedSlots).toBe(0);
+  });
+
+  test("QUEUE_ALL holds no more than its limit when no worker comes, and the run says why it waits", async () => {
+    const server = await newServer();
+    await server.ok("PUT /metadata/workflow", [{ name: "unserved", tasks: [simple("nobody")] }]);
+    await server.save({ overlapPolicy: "QUEUE_ALL" }, "unserved");
+    const slots = await Promise.all(Array.from({ length: 1100 }, () => server.ok("POST /scheduler/schedules/job/run")));
+    const counts = ["STARTED", "QUEUED", "SKIPPED"].map(
+      (wanted) => slots.filter(({ outcome }) => outcome === wanted).length,
+    );
+    expect(counts).toEqual([1, 1000, 99]);
+    const { workflowId } = slots.find((slot) => slot.workflowId);
+    expect((await server.ok(`GET /workflow/${workflowId}/explain`)).waits).toMatchObject([{ cause: "NO_WORKER" }]);
   });
 
   test("REPLACE terminates the run, and then starts the slot", async () => {
