@@ -9,8 +9,19 @@ const MOST = { pair: 5, address: 30, user: 100 };
 export class Throttle {
   readonly #failures = new LRUCache<string, { count: number }>({ max: 100_000, ttl: WINDOW_MS });
 
+  readonly #lastInLine = new Map<string, Promise<unknown>>();
+
+  /** Attempts at one user from one address take turns, so that a burst of right passwords is not taken for guessing. */
+  attempt(user: string, address: string, check: () => Promise<boolean>): Promise<boolean> {
+    const key = `${address} ${user}`;
+    const count = (): Promise<boolean> => this.#count(user, address, check);
+    const turn = Promise.resolve(this.#lastInLine.get(key)).then(count, count);
+    this.#lastInLine.set(key, turn);
+    return turn.finally(() => this.#lastInLine.get(key) === turn && this.#lastInLine.delete(key));
+  }
+
   /** An attempt counts from its start, so that many at once gain nothing, and is taken back if it succeeds. */
-  async attempt(user: string, address: string, check: () => Promise<boolean>): Promise<boolean> {
+  async #count(user: string, address: string, check: () => Promise<boolean>): Promise<boolean> {
     const keys = [
       [`pair ${address} ${user}`, MOST.pair],
       [`address ${address}`, MOST.address],

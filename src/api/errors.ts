@@ -4,7 +4,6 @@ import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import type { Logger } from "pino";
 import { z } from "zod";
 import { DownbeatError } from "../model/errors.ts";
-import { LIMITS } from "../model/limits.ts";
 import { cut } from "../model/payload.ts";
 import { BadToken } from "./door.ts";
 
@@ -23,11 +22,11 @@ export const errorSchema = z
   })
   .meta({ id: "Error" });
 
-function worded(error: FastifyError | DownbeatError): DownbeatError {
+function worded(error: FastifyError | DownbeatError, { routeOptions }: FastifyRequest): DownbeatError {
   if (error instanceof DownbeatError) return error;
   const { statusCode = 500 } = error;
   if (statusCode === 413)
-    return new DownbeatError("TOO_LARGE", `The body is over the limit of ${LIMITS.bodyBytes / 2 ** 20} MB`);
+    return new DownbeatError("TOO_LARGE", `The body is over the limit of ${routeOptions.bodyLimit / 2 ** 20} MB`);
   if (statusCode < 500) return new DownbeatError(statusCode === 404 ? "NOT_FOUND" : "INVALID", cut(error.message, 500));
   return new DownbeatError("INTERNAL", "Something went wrong in the server; its log has the cause");
 }
@@ -35,8 +34,9 @@ function worded(error: FastifyError | DownbeatError): DownbeatError {
 export function errorHandler(
   log: Logger,
 ): (error: FastifyError | DownbeatError, request: FastifyRequest, reply: FastifyReply) => void {
-  return (error, { method, url }, reply) => {
-    const { status, code, message, retryable, problems, retryAfterSeconds } = worded(error);
+  return (error, request, reply) => {
+    const { method, url } = request;
+    const { status, code, message, retryable, problems, retryAfterSeconds } = worded(error, request);
     if (code === "INTERNAL") log.error({ err: error, method, url }, "A request failed");
     if (retryable) reply.header("Retry-After", retryAfterSeconds);
     if (status === 401) reply.header("WWW-Authenticate", "Bearer");

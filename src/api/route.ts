@@ -4,6 +4,7 @@ import { z } from "zod";
 import { type Problem, notFound } from "../model/errors.ts";
 import { parse } from "../model/fields.ts";
 import { stringifyJson } from "../model/json.ts";
+import { LIMITS } from "../model/limits.ts";
 import { cut } from "../model/payload.ts";
 import type { Language } from "../model/timing.ts";
 import type { Runtime } from "../runtime/runtime.ts";
@@ -88,6 +89,7 @@ export function routesOn(app: FastifyInstance, runtime: Runtime, tag: string): R
       method,
       url: `/api${url}`,
       config: { needs, changes },
+      bodyLimit: needs === "public" ? LIMITS.publicBodyBytes : undefined,
       schema: documented(spec, query, tag),
       async handler(request, reply) {
         const { rights } = request;

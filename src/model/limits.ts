@@ -3,6 +3,7 @@ const MEGABYTE = 1024 * 1024;
 /** Every hard limit. `docs/limits.md` lists them for users. */
 export const LIMITS = {
   bodyBytes: 32 * MEGABYTE,
+  publicBodyBytes: MEGABYTE,
   payloadCharacters: 10 * MEGABYTE,
   variablesCharacters: 256 * 1024,
   jsonDepth: 256,

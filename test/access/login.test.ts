@@ -82,6 +82,7 @@ describe("sessions", () => {
     const admin = await startClosed();
     const guess = (username: string, password = "a wrong guess") =>
       admin.as(undefined).call("POST /login", { username, password });
+    await Promise.all(Array.from({ length: 7 }, () => logIn(admin)));
     const replies = await Promise.all(Array.from({ length: 12 }, () => guess("admin")));
     expect(replies.map(({ status }) => status).sort((a, b) => a - b)).toEqual([
       ...Array(5).fill(401),

@@ -62,7 +62,7 @@ describe("while the last run is still going", () => {
     );
     expect(counts).toEqual([1, 1000, 99]);
     const { workflowId } = slots.find((slot) => slot.workflowId);
-    expect((await server.ok(`GET /workflow/${workflowId}/explain`)).waits).toMatchObject([{ cause: "NO_WORKER" }]);
+    expect((await server.ok(`GET /workflow/${workflowId}/explain`)).tasks).toMatchObject([{ cause: "NO_WORKER" }]);
   });
 
   test("REPLACE terminates the run, and then starts the slot", async () => {
