@@ -3,6 +3,7 @@ import type { Rights } from "../access/rights.ts";
 import { type Difference, type Edit, isUnchanged } from "../engine/catalog.ts";
 import { type Deciding, need } from "../engine/needs.ts";
 import type { Step } from "../engine/step.ts";
+import { drive } from "../model/answer.ts";
 import {
   type AppliedChange,
   type ApplyKind,
@@ -19,7 +20,7 @@ import type { Shareable } from "../model/owner.ts";
 import { taskDefSchema } from "../model/task-def.ts";
 import { workflowDefSchema } from "../model/workflow-def.ts";
 import { calendarFrom } from "../triggers/calendars.ts";
-import { save } from "../triggers/schedules/editing.ts";
+import { type Saved, save } from "../triggers/schedules/editing.ts";
 import { scheduleId } from "../triggers/schedules/subject.ts";
 import { missingWorkflow, warningsOf } from "../triggers/schedules/view.ts";
 import { checkEach, checkEventHandler, checkTaskDef, edit } from "./definitions.ts";
@@ -54,31 +55,43 @@ function readEach<T extends Named>(kind: ApplyKind, bodies: readonly JsonObject[
   });
 }
 
-/** `warnings` is filled anew each time that the step is decided. */
-function* saveSchedules(
-  { schedules }: Services,
-  step: Step,
-  rights: Rights,
-  items: { schedules: (Named & { body: JsonObject })[]; workflows: (Named & Shareable)[] },
-  warnings: Problem[],
-): Deciding<Difference[]> {
-  const differences: Difference[] = [];
-  const workflows = new Set(items.workflows.map(({ name }) => name));
-  warnings.length = 0;
-  for (const [index, { name, body }] of items.schedules.entries()) {
-    const path = `schedules[${index}]`;
-    const id = scheduleId(rights.namespace, name);
-    const subject = step.join(yield* schedules.open(id, yield* need(({ rows }) => rows.head("schedules", id))));
+interface Items {
+  schedules: (Named & { body: JsonObject })[];
+  workflows: (Named & Shareable)[];
+}
+
+/**
+ * A schedule that fires meanwhile makes the whole step stale. So the step reads them all at once, waits for little
+ * else, and takes in only those that it changes.
+ */
+function* saveSchedules({ schedules }: Services, step: Step, rights: Rights, items: Items): Deciding<Saved[]> {
+  const ids = items.schedules.map(({ name }) => scheduleId(rights.namespace, name));
+  const stored = yield* need(({ rows }) => Promise.all(ids.map(async (id) => rows.head("schedules", id))));
+  const place = placer(rights, items.workflows);
+  const saved: Saved[] = [];
+  for (const [index, { body }] of items.schedules.entries()) {
+    const subject = step.join(yield* schedules.open(ids[index] ?? "", stored[index]));
+    const { edits } = step;
     try {
-      differences.push(yield* save(subject, { place: placer(rights, items.workflows), body, isApplied: true }));
+      saved.push(yield* save(subject, { place, body, isApplied: true }));
     } catch (error) {
-      throw within(path, error);
+      throw within(`schedules[${index}]`, error);
     }
-    const { head } = subject;
-    const missing = workflows.has(head.schedule.startWorkflowRequest.name) ? [] : yield* missingWorkflow(head);
-    for (const message of [...(yield* warningsOf(head, step.now, step)), ...missing]) warnings.push({ path, message });
+    if (step.edits === edits) step.subjects.delete(subject.id);
   }
-  return differences;
+  return saved;
+}
+
+/** Through their step, as a dry run has stored none of the calendars that came with them. */
+function* scheduleWarnings(step: Step, saved: readonly Saved[], items: Items): Deciding<Problem[]> {
+  const warnings: Problem[] = [];
+  const workflows = new Set(items.workflows.map(({ name }) => name));
+  for (const [index, { head }] of saved.entries()) {
+    const missing = workflows.has(head.schedule.startWorkflowRequest.name) ? [] : yield* missingWorkflow(head);
+    for (const message of [...(yield* warningsOf(head, step.now, step)), ...missing])
+      warnings.push({ path: `schedules[${index}]`, message });
+  }
+  return warnings;
 }
 
 function changeOf(kind: ApplyKind, { name, version }: Named, difference: Difference): AppliedChange {
@@ -129,14 +142,17 @@ export function applyRoutes(route: Route, services: Services): void {
       const edits = all.flatMap(([kind, item]): Edit[] =>
         kind === "schedules" ? [] : [{ kind: STORED_AS[kind], name: item.name, version: item.version, body: item }],
       );
-      const scheduleWarnings: Problem[] = [];
-      const alongside = (step: Step): Deciding<Difference[]> =>
-        saveSchedules(services, step, rights, items, scheduleWarnings);
+      let warning: Deciding<Problem[]> | undefined;
+      function* alongside(step: Step): Deciding<Difference[]> {
+        const saved = yield* saveSchedules(services, step, rights, items);
+        warning = scheduleWarnings(step, saved, items);
+        return saved;
+      }
       const titles = items.schedules.map(({ name }) => `schedule ${name}`);
       const differences = await edit(services, call, edits, { alongside, titles, isDryRun: body.dryRun });
       return {
         changes: all.map(([kind, item], index) => changeOf(kind, item, differences[index] as Difference)),
-        warnings: [...warnings, ...scheduleWarnings],
+        warnings: [...warnings, ...(warning ? await drive(warning, services.runtime.sources) : [])],
       };
     },
   );

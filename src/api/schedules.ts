@@ -32,12 +32,14 @@ export function placer(rights: Rights, alongside: readonly (Shareable & { name: 
   return function* (stored, { name, group, startWorkflowRequest: request }) {
     if (stored && !rights.sees(stored)) throw nameTaken(name);
     if (stored) rights.demand("define", stored.group);
+    const named = group ?? stored?.group;
+    if (named || rights.roster.all("group", rights.namespace).length === 1) return rights.ownerFor("define", named);
     const workflow =
       request.workflowDef ??
       alongside.find((one) => one.name === request.name) ??
       (yield* need(({ definitions }) => definitions.find(rights.namespace, "workflow", request.name)));
     const beside = workflow?.group && rights.has("define", workflow.group) ? workflow.group : undefined;
-    return rights.ownerFor("define", group ?? stored?.group ?? beside);
+    return rights.ownerFor("define", beside);
   };
 }
 

@@ -105,12 +105,11 @@ async function expectNoLeak(who: string, route: string, of: Planted): Promise<vo
     words.filter((word) => text.includes(word) && !decodeURIComponent(JSON.stringify(request)).includes(word)),
     who,
   ).toEqual([]);
-  expect(status, `${who}: ${text}`).toBeLessThan(500);
-  if (/{id}/.test(route) && !who.includes("worker")) expect(status, `${who}: ${text}`).toBe(404);
+  const isById = /{id}/.test(route) && !who.includes("worker");
+  expect(String(status), `${who}: ${text}`).toMatch(isById ? /^404$/ : /^[24]/);
   // Within a namespace, a name that is taken cannot be hidden.
-  if (status < 300 && !JSON.stringify(body).includes("is taken by another group")) {
-    expect(timeless(text), who).toBe(timeless((await twin.outsiders[who].call(...request)).text));
-  }
+  if (status >= 300 || JSON.stringify(body).includes("is taken by another group")) return;
+  expect(timeless(text), who).toBe(timeless((await twin.outsiders[who].call(...request)).text));
 }
 
 it("refuses to register a route that declares no permission", () => {
@@ -140,7 +139,8 @@ describe.each(routes.filter((route) => !PUBLIC.test(route)))("%s", (route) => {
     const before = fingerprint();
     for (const who of Object.keys(real.outsiders)) await expectNoLeak(who, route, of);
     for (const [role, insider] of Object.entries(real.insiders)) {
-      if (!allowed.includes(role)) expect((await insider.call(...requestFor(route, of))).status, role).toBe(403);
+      if (allowed.includes(role)) continue;
+      expect((await insider.call(...requestFor(route, of))).status, role).toBe(403);
     }
     if (!allowed.includes("VIEWER")) await real.mixed.call(...requestFor(route, of));
     expect(fingerprint()).toEqual(before);

@@ -97,7 +97,7 @@ export class Load {
       ...[...ticking, "flickering"].map((name) => schedule(name, "* * * * * *")),
       ...together.map((name) => schedule(name, "*/30 * * * * *")),
     ];
-    await this.call("POST", "/apply", { schedules });
+    if (!(await this.call("POST", "/apply", { schedules }))) throw new Error("No node took the schedules");
 
     const repeat = (count: number, goesOn: () => boolean, act: () => Promise<unknown>) => {
       const loop = async () => {

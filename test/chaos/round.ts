@@ -64,7 +64,9 @@ export async function playRound({
   onTestFinished(async () => {
     await Promise.all([load.stop(), cluster.stop()]);
   });
-  await load.begin((await startStub(() => ({}))).url, dueTogether);
+  const stub = await startStub(() => ({}));
+  const givingUp = setTimeout(() => void load.stop(), 2 * stuckAfterMs);
+  await load.begin(stub.url, dueTogether).finally(() => clearTimeout(givingUp));
   const from = Date.now() + 1;
 
   for (const [index, fault] of faults.entries()) {

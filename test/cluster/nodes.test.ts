@@ -1,4 +1,4 @@
-import { beforeAll, describe, expect, it } from "vitest";
+import { beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { type Api, eventually } from "../support/api.ts";
 import { sharedDialects, useDatabases } from "../support/databases.ts";
 import { TestServer } from "../support/server.ts";
@@ -48,6 +48,21 @@ describe.each(sharedDialects())("two nodes on %s", (dialect) => {
     expect([new Set(ids).size, new Set(saved.map(({ createTime }) => createTime)).size]).toEqual([1, 1]);
     expect(slots.filter(({ outcome }) => outcome !== "SKIPPED").length).toBe(1);
     expect((await one.ok("GET /workflow/search?query=workflowType=long")).totalHits).toBe(2);
+  });
+
+  it("apply a thousand schedules again while some of them fire every second", async () => {
+    const node = await new TestServer().open({ db: await databases() });
+    onTestFinished(() => node.close());
+    const schedules = Array.from({ length: 1000 }, (_, index) => ({
+      name: `s${index}`,
+      cronExpression: index < 5 ? "* * * * * *" : "0 0 0 1 1 *",
+      startWorkflowRequest: { name: "missing" },
+    }));
+    await node.client.apply({ schedules });
+    const { changes } = await node.client.apply({
+      schedules: schedules.with(9, { ...schedules[9], description: "new" }),
+    });
+    expect(changes.filter(({ action }) => action !== "UNCHANGED")).toMatchObject([{ name: "s9", action: "UPDATED" }]);
   });
 
   it("hold a concurrency limit together", async () => {

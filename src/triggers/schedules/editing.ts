@@ -65,7 +65,7 @@ export interface Saving {
   isApplied?: boolean;
 }
 
-interface Saved extends Difference {
+export interface Saved extends Difference {
   head: ScheduleHead;
 }
 
