@@ -3,15 +3,16 @@ import type { Calendar } from "../model/calendar.ts";
 import { DownbeatError } from "../model/errors.ts";
 import { everyResult } from "../sdk/index.ts";
 import { fileError, readText, shownName } from "./files/text-file.ts";
-import { choicesOption } from "./terminal/options.ts";
+import { choicesOption, names } from "./terminal/options.ts";
 import { type Session, action } from "./terminal/session.ts";
-import { table } from "./terminal/table.ts";
+import { groupColumn, table } from "./terminal/table.ts";
 
 const WEEKEND_DAYS = ["MONDAY", "TUESDAY", "WEDNESDAY", "THURSDAY", "FRIDAY", "SATURDAY", "SUNDAY", "NONE"];
 
 function calendarTable(calendars: Calendar[]): string[] {
   return table(calendars, {
     NAME: (calendar) => calendar.name,
+    ...groupColumn(calendars),
     "DAYS OFF": (calendar) => calendar.daysOff.length,
     "WORKING DAYS": (calendar) => calendar.workingDays.length,
     "LAST DATE": ({ daysOff, workingDays }) => [...daysOff, ...workingDays].sort().at(-1),
@@ -49,6 +50,8 @@ async function readDays(file: string): Promise<Pick<Calendar, "daysOff" | "worki
 interface SaveOptions {
   weekend?: (Calendar["weekend"][number] | "NONE")[];
   description?: string;
+  group?: string;
+  sharedWith?: string[];
 }
 
 async function save(session: Session, name: string, files: string[], options: SaveOptions): Promise<void> {
@@ -58,6 +61,8 @@ async function save(session: Session, name: string, files: string[], options: Sa
     workingDays: lists.flatMap(({ workingDays }) => workingDays),
     weekend: options.weekend?.filter((day) => day !== "NONE"),
     description: options.description,
+    group: options.group,
+    sharedWith: options.sharedWith,
   });
   session.show(calendar, () => calendarTable([calendar]));
 }
@@ -84,6 +89,8 @@ export function calendarCommand(): Command {
       ),
     )
     .option("--description <text>")
+    .option("--group <group>", "the group that owns it; as it was if left out")
+    .option("--shared-with <groups>", "the other groups that may use it, * or none; as it was if left out", names)
     .action(action(save));
   calendar.command("delete <name>").description("delete a calendar").action(action(remove));
   return calendar;

@@ -5,7 +5,7 @@ import { type StartOptions, startRequest, startsRuns } from "./start.ts";
 import { type PagingOptions, choiceOption, paged } from "./terminal/options.ts";
 import { fail } from "./terminal/output.ts";
 import { type Session, action } from "./terminal/session.ts";
-import { facts, pageTable } from "./terminal/table.ts";
+import { facts, groupColumn, pageTable } from "./terminal/table.ts";
 import { readTime, timeText } from "./terminal/times.ts";
 
 const STATUSES: DelayedStart["status"][] = ["PENDING", "STARTED", "FAILED"];
@@ -45,6 +45,7 @@ async function list(session: Session, options: PagingOptions & { status?: Delaye
     pageTable(page, options.start, {
       KEY: (delayed) => delayed.key,
       WORKFLOW: (delayed) => delayed.startWorkflowRequest.name,
+      ...groupColumn(page.results),
       DUE: (delayed) => timeText(delayed.at),
       STATUS: (delayed) => delayed.status,
       RUN: (delayed) => delayed.workflowId ?? delayed.reason,

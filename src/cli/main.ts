@@ -4,17 +4,24 @@ import { Command } from "commander";
 import { DownbeatError, messageOf } from "../model/errors.ts";
 import { ClientError } from "../sdk/index.ts";
 import { applyCommand } from "./apply.ts";
+import { auditCommand } from "./audit.ts";
 import { calendarCommand } from "./calendar.ts";
 import { dbCommand } from "./db.ts";
 import { delayedCommand } from "./delayed.ts";
 import { diffCommand } from "./diff.ts";
 import { exportCommand } from "./export.ts";
+import { groupCommand } from "./group.ts";
+import { loginCommands } from "./login.ts";
+import { namespaceCommand } from "./namespace.ts";
 import { nextCommand } from "./next.ts";
 import { runCommand } from "./run.ts";
 import { scheduleCommand } from "./schedule.ts";
+import { secretCommand } from "./secret.ts";
 import { serveCommand } from "./serve.ts";
 import { fail, note } from "./terminal/output.ts";
 import { addSessionOptions } from "./terminal/session.ts";
+import { tokenCommand } from "./token.ts";
+import { userCommand } from "./user.ts";
 import { workflowCommand } from "./workflow.ts";
 
 const { version, description } = createRequire(import.meta.url)("../../package.json") as Record<string, string>;
@@ -31,6 +38,13 @@ function report(error: unknown): void {
   if (error instanceof ClientError && error.code === "UNREACHABLE") {
     note(`Start one with "downbeat serve", or name yours with --url or DOWNBEAT_URL.`);
   }
+  if (error instanceof ClientError && error.status === 401) {
+    note(
+      program.opts().token
+        ? `Give another token with --token or DOWNBEAT_TOKEN, or leave it out and run "downbeat login".`
+        : `Run "downbeat login" with the same --url, or give a token with --token or DOWNBEAT_TOKEN.`,
+    );
+  }
 }
 
 const program = addSessionOptions(new Command("downbeat").description(description ?? ""));
@@ -44,6 +58,13 @@ const clientCommands = [
   applyCommand(),
   diffCommand(),
   exportCommand(),
+  ...loginCommands(),
+  namespaceCommand(),
+  groupCommand(),
+  userCommand(),
+  tokenCommand(),
+  secretCommand(),
+  auditCommand(),
 ];
 program.addCommand(serveCommand()).addCommand(dbCommand());
 for (const command of clientCommands) {

@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { type JsonObject, stringifyJson } from "../model/json.ts";
 import { DownbeatError } from "../model/errors.ts";
+import { DEFAULT_OWNER } from "../model/owner.ts";
 import { type RunStatus, type TaskLog, type TaskView, everyResult } from "../sdk/index.ts";
 import { follow, logLines, taskName } from "./follow.ts";
 import { addRunActions } from "./run-actions.ts";
@@ -8,13 +9,14 @@ import { startCommand } from "./start.ts";
 import { type PagingOptions, choicesOption, paged } from "./terminal/options.ts";
 import { note } from "./terminal/output.ts";
 import { type Session, action } from "./terminal/session.ts";
-import { facts, pageTable, table } from "./terminal/table.ts";
+import { facts, groupColumn, pageTable, table } from "./terminal/table.ts";
 import { durationText, readSince, timeText } from "./terminal/times.ts";
 
 const STATUSES: RunStatus[] = ["RUNNING", "PAUSED", "COMPLETED", "FAILED", "TIMED_OUT", "TERMINATED"];
 
 interface ListOptions extends PagingOptions {
   workflow?: string;
+  group?: string;
   status?: string[];
   correlationId?: string;
   since?: string;
@@ -23,9 +25,10 @@ interface ListOptions extends PagingOptions {
 }
 
 async function list(session: Session, options: ListOptions): Promise<void> {
-  const { workflow, status, correlationId, since, start, size } = options;
+  const { workflow, group, status, correlationId, since, start, size } = options;
   const clauses = [
     workflow && `workflowType IN (${JSON.stringify(workflow)})`,
+    group && `group IN (${JSON.stringify(group)})`,
     status && `status IN (${status.join(",")})`,
     correlationId && `correlationId IN (${JSON.stringify(correlationId)})`,
     since && `startTime>${readSince("--since", since) - 1}`,
@@ -37,6 +40,7 @@ async function list(session: Session, options: ListOptions): Promise<void> {
     pageTable(page, start, {
       ID: (run) => run.workflowId,
       WORKFLOW: (run) => run.workflowType,
+      ...groupColumn(page.results),
       STATUS: (run) => run.status,
       STARTED: (run) => timeText(run.startTime),
       TOOK: (run) => run.endTime && durationText(run.executionTime),
@@ -53,6 +57,7 @@ async function get(session: Session, id: string): Promise<void> {
     ...facts({
       Run: run.workflowId,
       Workflow: `${run.workflowName} v${run.workflowVersion}`,
+      Group: run.group !== DEFAULT_OWNER.group && run.group,
       Status: run.status,
       Reason: run.reasonForIncompletion,
       Started: timeText(run.startTime),
@@ -111,6 +116,7 @@ export function runCommand(): Command {
   paged(run.command("list"))
     .description("list runs, newest first")
     .option("--workflow <name>", "of this workflow")
+    .option("--group <group>", "of this group")
     .addOption(choicesOption("--status <statuses>", "in these states", STATUSES))
     .option("--correlation-id <id>", "with this correlation id")
     .option("--since <time>", "started since a time, or within a duration such as 2h")

@@ -1,12 +1,13 @@
 import { Command, Option } from "commander";
 import { DownbeatError } from "../model/errors.ts";
-import { ClientError, type Schedule, type ScheduleInput, type ScheduleView } from "../sdk/index.ts";
+import type { Schedule, ScheduleInput, ScheduleView } from "../sdk/index.ts";
 import { readsExpression } from "./next.ts";
 import { scheduleFacts } from "./schedule-facts.ts";
 import { type StartOptions, startRequest, startsRuns } from "./start.ts";
 import { choiceOption } from "./terminal/options.ts";
 import { warn } from "./terminal/output.ts";
 import { type Session, action } from "./terminal/session.ts";
+import { ifStored } from "./terminal/stored.ts";
 import { readEndTime, readTime } from "./terminal/times.ts";
 
 const OVERLAP_POLICIES: NonNullable<Schedule["overlapPolicy"]>[] = [
@@ -17,7 +18,8 @@ const OVERLAP_POLICIES: NonNullable<Schedule["overlapPolicy"]>[] = [
   "REPLACE",
 ];
 
-interface SaveOptions extends StartOptions, Pick<Schedule, "every" | "syntax" | "clockChange" | "description"> {
+interface SaveOptions
+  extends StartOptions, Pick<Schedule, "every" | "syntax" | "clockChange" | "description" | "group"> {
   workflow?: string;
   cron?: string;
   zone?: string;
@@ -54,21 +56,12 @@ async function windowOf(
   };
 }
 
-async function stored(session: Session, name: string): Promise<ScheduleView | undefined> {
-  try {
-    return await session.client.schedules.get(name);
-  } catch (error) {
-    if (error instanceof ClientError && error.code === "NOT_FOUND") return undefined;
-    throw error;
-  }
-}
-
 async function save(session: Session, name: string, options: SaveOptions): Promise<void> {
   if (Object.keys(options).length === 0) {
     const { applyFiles } = await import("./definitions/applying.ts");
     return applyFiles(session, [name], { only: "schedules" });
   }
-  const before = await stored(session, name);
+  const before = await ifStored(session.client.schedules.get(name));
   const workflow = options.workflow ?? before?.startWorkflowRequest.name;
   if (workflow === undefined || !(before ?? options.cron ?? options.every)) {
     throw new DownbeatError(
@@ -92,6 +85,7 @@ async function save(session: Session, name: string, options: SaveOptions): Promi
       runCatchupScheduleInstances: options.catchup,
       excludeCalendars: options.excludeCalendar,
       description: options.description,
+      group: options.group,
       paused: options.paused,
     }),
     name,
@@ -121,6 +115,7 @@ export function scheduleSaveCommand(): Command {
       (name, names: string[] | undefined) => [...(names ?? []), name],
     )
     .option("--description <text>")
+    .option("--group <group>", "the group that owns it; for a new one, its workflow's if left out")
     .option("--paused", "save it paused")
     .action(action(save));
 }

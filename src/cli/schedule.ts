@@ -10,7 +10,7 @@ import { FOLLOW_OPTION } from "./start.ts";
 import { type PagingOptions, choicesOption, paged, payloadOption } from "./terminal/options.ts";
 import { warn } from "./terminal/output.ts";
 import { type Session, action } from "./terminal/session.ts";
-import { pageTable, table } from "./terminal/table.ts";
+import { groupColumn, pageTable, table } from "./terminal/table.ts";
 import { readSince, timeText } from "./terminal/times.ts";
 
 const OUTCOMES: SlotRecord["outcome"][] = ["STARTED", "QUEUED", "SKIPPED", "REPLACED", "MISSED", "FAILED"];
@@ -23,6 +23,7 @@ async function list(session: Session, { workflow }: { workflow?: string }): Prom
     table(all, {
       NAME: (schedule) => schedule.name,
       WORKFLOW: (schedule) => schedule.startWorkflowRequest.name,
+      ...groupColumn(all),
       WHEN: timingOf,
       ZONE: (schedule) => schedule.zoneId,
       STATE: stateOf,

@@ -4,7 +4,7 @@ import { takesFiles } from "./apply.ts";
 import { startCommand } from "./start.ts";
 import { wholeNumber } from "./terminal/options.ts";
 import { type Session, action } from "./terminal/session.ts";
-import { table } from "./terminal/table.ts";
+import { groupColumn, table } from "./terminal/table.ts";
 import { timeText } from "./terminal/times.ts";
 
 async function list(session: Session, options: { allVersions?: boolean }): Promise<void> {
@@ -12,6 +12,7 @@ async function list(session: Session, options: { allVersions?: boolean }): Promi
   session.show(workflows, () =>
     table(workflows, {
       NAME: (workflow) => workflow.name,
+      ...groupColumn(workflows),
       VERSION: (workflow) => workflow.version,
       SAVED: (workflow) => timeText(workflow.updateTime || workflow.createTime),
       DESCRIPTION: (workflow) => workflow.description,

@@ -1,7 +1,7 @@
 import type { AuditEntry, Group, Identity, LoginSession, Namespace, Secret, Token, User } from "../model/access.ts";
 import type { Page } from "../model/page.ts";
 import { type Connection, Resource, path } from "./connection.ts";
-import type { GroupInput, NamespaceInput, Paging, TokenInput, UserInput } from "./inputs.ts";
+import type { GroupInput, NamespaceInput, Paging, Search, TokenInput, UserInput } from "./inputs.ts";
 
 /** Things that are addressed by name under one route. */
 export class Named<Thing, Input> extends Resource {
@@ -71,8 +71,9 @@ export class Secrets extends Resource {
     this.#root = root;
   }
 
-  list(): Promise<Secret[]> {
-    return this.http.json("GET", this.#root === "/secrets" ? "/secrets/v2" : this.#root);
+  /** With `group`, those that it owns or that are shared with it. */
+  list(filter: { group?: string } = {}): Promise<Secret[]> {
+    return this.http.json("GET", this.#root === "/secrets" ? "/secrets/v2" : this.#root, { query: filter });
   }
 
   /** Without `sharedWith`, it stays shared as it was. */
@@ -86,7 +87,8 @@ export class Secrets extends Resource {
   }
 }
 
-export type AuditSearch = Paging & { actor?: string; group?: string; freeText?: string };
+/** `query` knows `actor`, `group` and `time`. */
+export type AuditSearch = Search & { actor?: string; group?: string };
 
 export class Audit extends Resource {
   /** Newest first: the entries of the client's namespace, and those that concern the whole server. */

@@ -61,7 +61,8 @@ export function path(literals: TemplateStringsArray, ...names: (string | number)
   return String.raw(literals, ...parts);
 }
 
-function rootOf(url: string): string {
+/** One spelling for all the ways to write a server's URL. */
+export function rootOf(url: string): string {
   const parsed = URL.canParse(url) ? new URL(url) : undefined;
   if (!parsed || !/^https?:$/.test(parsed.protocol)) {
     throw new ClientError("INVALID", `'${url}' is not a server's URL; write it like ${DEFAULT_URL}`);

@@ -67,11 +67,11 @@ export class Schedules extends Resource {
 
   /** Holds every schedule, without changing any schedule's own `paused`. */
   pauseAll(): Promise<void> {
-    return this.http.act("GET", "/scheduler/admin/pause");
+    return this.http.act("PUT", "/scheduler/admin/pause", { repeatable: true });
   }
 
   resumeAll(): Promise<void> {
-    return this.http.act("GET", "/scheduler/admin/resume");
+    return this.http.act("PUT", "/scheduler/admin/resume", { repeatable: true });
   }
 }
 

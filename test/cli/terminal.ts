@@ -27,7 +27,7 @@ export function terminal(url, files = {}) {
   function start(line, { stdin = "", env = {} } = {}) {
     const child = spawn(process.execPath, [BIN, ...wordsOf(line)], {
       cwd,
-      env: { TZ: "Asia/Shanghai", DOWNBEAT_URL: url, ...env },
+      env: { TZ: "Asia/Shanghai", DOWNBEAT_URL: url, XDG_CONFIG_HOME: join(cwd, ".config"), ...env },
     });
     onTestFinished(() => void child.kill());
     child.stdin.end(stdin);

@@ -3,6 +3,8 @@ import { dirname, join } from "node:path";
 import { APPLY_KINDS, type ApplyKind } from "../../model/apply.ts";
 import { DownbeatError } from "../../model/errors.ts";
 import { type JsonObject, toText } from "../../model/json.ts";
+import { groupOf } from "../../model/owner.ts";
+import { everyResult } from "../../sdk/index.ts";
 import { yamlText } from "../files/yaml.ts";
 import { jsonText } from "../terminal/escapes.ts";
 import { counted, warn } from "../terminal/output.ts";
@@ -33,9 +35,14 @@ function kindsIn(list: string | undefined): readonly ApplyKind[] {
   return APPLY_KINDS.filter((kind) => kinds.includes(kind));
 }
 
-async function exported(session: Session, kind: ApplyKind): Promise<Exported[]> {
+/** Of the caller's own `groups`: what is only shared with them could not be applied. */
+async function exported(session: Session, kind: ApplyKind, groups: string[]): Promise<Exported[]> {
   const { folder, isVersioned } = KINDS[kind];
-  const definitions = (await KINDS[kind].list(session.client)).map((definition) => tidy(kind, definition));
+  // Where there are other groups, leaving `default` out would not mean it: a new schedule follows its workflow.
+  const namesGroup = groups.length > 1;
+  const definitions = (await KINDS[kind].list(session.client))
+    .filter((definition) => groups.includes(groupOf(definition)))
+    .map((definition) => tidy(kind, definition, { namesGroup }));
   const stemOf = fileStems(definitions.map(({ name }) => toText(name)));
   return definitions
     .map((definition) => {
@@ -51,7 +58,8 @@ export async function exportDefinitions(
   options: ExportOptions,
 ): Promise<void> {
   const kinds = kindsIn(options.kind);
-  const all = (await Promise.all(kinds.map((kind) => exported(session, kind)))).flat();
+  const groups = (await everyResult((paging) => session.client.groups.list(paging))).map(({ name }) => name);
+  const all = (await Promise.all(kinds.map((kind) => exported(session, kind, groups)))).flat();
   if (folder === undefined) {
     const definitions = all.map(({ definition }) => definition);
     const isJson = options.format === "json" || session.options.json;

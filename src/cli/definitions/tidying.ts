@@ -52,11 +52,11 @@ function withoutDefaults(wrapped: Schema, value: Json, steps: Steps, unknown: Un
 }
 
 /** A definition as a person would write it: its kind, then its fields in a fixed order, without defaults or audit. */
-export function tidy(kind: ApplyKind, definition: object): JsonObject {
+export function tidy(kind: ApplyKind, definition: object, { namesGroup = false } = {}): JsonObject {
   const { title, schema } = KINDS[kind];
   const fields = withoutDefaults(schema, definition as JsonObject, [], []) as JsonObject;
   for (const field of AUDIT_FIELDS) delete fields[field];
-  if (fields.group === DEFAULT_OWNER.group) delete fields.group;
+  if (!namesGroup && fields.group === DEFAULT_OWNER.group) delete fields.group;
   return { kind: title, ...fields };
 }
 

@@ -6,8 +6,8 @@ export function wholeNumber(text: string): number {
   return Number(text);
 }
 
-function choiceAmong(choices: readonly string[], text: string): string {
-  const choice = text.trim().toUpperCase().replaceAll("-", "_");
+export function choiceAmong<T extends string>(choices: readonly T[], text: string): T {
+  const choice = text.trim().toUpperCase().replaceAll("-", "_") as T;
   if (!choices.includes(choice)) throw new InvalidArgumentError(`Choose from ${choices.join(", ")}.`);
   return choice;
 }
@@ -25,6 +25,11 @@ export function choicesOption(flags: string, description: string, choices: reado
       ...(earlier ?? []),
       ...text.split(",").map((part) => choiceAmong(choices, part)),
     ]);
+}
+
+/** With commas between or in repeated options. "none" is the empty list. */
+export function names(text: string, earlier: string[] = []): string[] {
+  return text === "none" ? [] : [...earlier, ...text.split(",").flatMap((name) => name.trim() || [])];
 }
 
 export function payloadOption(name: string, description: string): Option {

@@ -1,14 +1,15 @@
 /** What every command is given: the options of the whole program, and a client that follows them. */
 import { type Command, Option } from "commander";
-import { type BulkReply, Client, type Language } from "../../sdk/index.ts";
+import { type BulkReply, Client, type ClientOptions, type Language } from "../../sdk/index.ts";
 import { jsonText } from "./escapes.ts";
+import { keptLogin } from "./logins.ts";
 import { type Lines, fail, print } from "./output.ts";
 
 /** Enough for a server to restart: about a minute in all. */
 const PATIENT_RETRIES = 20;
 
 interface SessionOptions {
-  url?: string;
+  url: string;
   token?: string;
   namespace?: string;
   language: Language;
@@ -18,7 +19,7 @@ interface SessionOptions {
 export function addSessionOptions(program: Command): Command {
   return program
     .addOption(new Option("--url <url>", "the server").env("DOWNBEAT_URL").default("http://127.0.0.1:8080"))
-    .addOption(new Option("--token <token>", "sent as a bearer token").env("DOWNBEAT_TOKEN"))
+    .addOption(new Option("--token <token>", "used in place of the session that login keeps").env("DOWNBEAT_TOKEN"))
     .addOption(new Option("--namespace <name>", "the namespace to work in").env("DOWNBEAT_NAMESPACE"))
     .addOption(
       new Option("--language <language>", "of explanations and of schedules in words")
@@ -36,13 +37,23 @@ export class Session {
     this.options = options;
   }
 
+  #clientWith(changes: ClientOptions): Client {
+    const { url, token } = this.options;
+    return new Client({ ...this.options, token: token || keptLogin(url), ...changes });
+  }
+
   get client(): Client {
-    return new Client(this.options);
+    return this.#clientWith({});
+  }
+
+  /** For creating the namespace that --namespace may name already. */
+  get namespaceless(): Client {
+    return this.#clientWith({ namespace: undefined });
   }
 
   /** For following work that may outlast a restart of the server. */
   get patientClient(): Client {
-    return new Client({ ...this.options, retries: PATIENT_RETRIES });
+    return this.#clientWith({ retries: PATIENT_RETRIES });
   }
 
   /** Prints a result: as JSON for programs, or as lines for people. */

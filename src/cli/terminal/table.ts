@@ -1,4 +1,5 @@
 import stringWidth from "string-width";
+import { DEFAULT_OWNER, type Shareable, groupOf } from "../../model/owner.ts";
 import type { Page } from "../../model/page.ts";
 import { oneLine } from "./escapes.ts";
 import { note } from "./output.ts";
@@ -30,6 +31,11 @@ function aligned(rows: Cell[][]): string[] {
 export function table<T>(items: readonly T[], columns: Record<string, (item: T) => Cell>): string[] {
   const cells = Object.values(columns);
   return aligned([Object.keys(columns), ...items.map((item) => cells.map((cell) => cell(item)))]);
+}
+
+/** The column of groups, unless all of the items are in the default one. */
+export function groupColumn(items: readonly Shareable[]): Record<string, (item: Shareable) => Cell> {
+  return items.some((item) => groupOf(item) !== DEFAULT_OWNER.group) ? { GROUP: groupOf } : {};
 }
 
 export function pageTable<T>(page: Page<T>, start: number, columns: Record<string, (item: T) => Cell>): string[] {

@@ -46,3 +46,11 @@ export function readSince(option: string, text: string): number {
   const ago = parseDuration(text);
   return ago === undefined ? readTime(option, text) : Date.now() - ago;
 }
+
+/** A time that is still to come, or a duration on from now. */
+export function readDeadline(option: string, text: string): number {
+  const ahead = parseDuration(text);
+  const time = ahead === undefined ? readTime(option, text) : Date.now() + ahead;
+  if (time <= Date.now()) throw new DownbeatError("INVALID", `${option}: '${text}' has passed`);
+  return time;
+}
