@@ -10,6 +10,8 @@ import { createRoot } from "react-dom/client";
 import { createBrowserRouter } from "react-router";
 import { RouterProvider } from "react-router/dom";
 import { routes } from "./routes.ts";
+import { Gate } from "./session/gate.tsx";
+import { basename } from "./session/place.ts";
 import { language } from "./shell/preferences.ts";
 
 // The server is often on this machine, so the browser's idea of being offline says nothing about it.
@@ -22,9 +24,8 @@ language.subscribe(() => void queries.invalidateQueries());
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <QueryClientProvider client={queries}>
-    <RouterProvider
-      router={createBrowserRouter(routes, { basename: new URL(document.baseURI).pathname })}
-      useTransitions={false}
-    />
+    <Gate>
+      <RouterProvider router={createBrowserRouter(routes, { basename })} useTransitions={false} />
+    </Gate>
   </QueryClientProvider>,
 );

@@ -1,6 +1,7 @@
 /** All that the console takes from the rest of the package. The SDK's entry also has the worker, which needs Node. */
 export { isJsonObject, parseJson, parseJsonOrText, stringifyJson, toText } from "../../src/model/json.ts";
 export { isRunId, taskIdOf } from "../../src/model/ids.ts";
+export { DEFAULT_OWNER, EVERY_GROUP, type Shareable, groupOf } from "../../src/model/owner.ts";
 export { ClientError } from "../../src/sdk/client-error.ts";
 export { Client } from "../../src/sdk/client.ts";
 export { everyResult } from "../../src/sdk/paging.ts";

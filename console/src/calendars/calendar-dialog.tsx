@@ -3,6 +3,7 @@ import { useNavigate } from "react-router";
 import { api } from "../api.ts";
 import { paths } from "../paths.ts";
 import type { Calendar } from "../sdk.ts";
+import { GroupField, SharingField } from "../session/owner-fields.tsx";
 import { useLocale, useWords } from "../shell/preferences.ts";
 import { ActionDialog } from "../ui/action-dialog.tsx";
 import { CheckField, Field, TextAreaField, TextField } from "../ui/form.tsx";
@@ -52,6 +53,8 @@ export function CalendarDialog({ editing, onClose }: { editing?: Calendar; onClo
   const [description, setDescription] = useState(editing?.description ?? "");
   const [source, setSource] = useState(editing ? dateListOf(editing, t.labels) : "");
   const [weekend, setWeekend] = useState<Weekday[]>(editing?.weekend ?? ["SATURDAY", "SUNDAY"]);
+  const [group, setGroup] = useState(editing?.group);
+  const [sharedWith, setSharedWith] = useState(editing?.sharedWith);
 
   async function call(): Promise<void> {
     if (!editing && (await allCalendars()).some((other) => other.name === name)) throw new Error(t.taken(name));
@@ -59,6 +62,8 @@ export function CalendarDialog({ editing, onClose }: { editing?: Calendar; onClo
       description: description || undefined,
       source: source.trim() ? source : undefined,
       weekend,
+      group,
+      sharedWith,
     });
   }
 
@@ -74,6 +79,7 @@ export function CalendarDialog({ editing, onClose }: { editing?: Calendar; onClo
       <div className="columns">
         {!editing && <TextField required label={ui.name} value={name} onChange={setName} />}
         <TextField label={ui.description} value={description} onChange={setDescription} />
+        <GroupField value={group} onChange={setGroup} />
       </div>
       <TextAreaField
         mono
@@ -99,6 +105,7 @@ export function CalendarDialog({ editing, onClose }: { editing?: Calendar; onClo
           ))}
         </div>
       </div>
+      <SharingField value={sharedWith} onChange={setSharedWith} />
     </ActionDialog>
   );
 }

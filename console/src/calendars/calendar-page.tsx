@@ -6,6 +6,8 @@ import type { ReactNode } from "react";
 import { useNavigate, useParams } from "react-router";
 import { api } from "../api.ts";
 import type { Calendar } from "../sdk.ts";
+import { GroupBadge } from "../session/groups.tsx";
+import { Allowed } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
 import { useAction } from "../ui/action.ts";
 import { Badge } from "../ui/badge.tsx";
@@ -64,17 +66,18 @@ export function Component(): ReactNode {
   });
 
   const actions = query.data && (
-    <>
+    <Allowed to="define" group={query.data.group}>
       <IconButton icon={Trash2} label={ui.delete} busy={remove.busy} onClick={() => remove.run()} />
       <DialogButton icon={Pencil} dialog={(close) => <CalendarDialog editing={query.data} onClose={close} />}>
         {ui.edit}
       </DialogButton>
-    </>
+    </Allowed>
   );
   return (
     <Page
       title={name}
       parent={{ to: "/calendars", label: calendars }}
+      badge={<GroupBadge of={query.data} />}
       subtitle={query.data?.description}
       actions={actions}
     >

@@ -5,6 +5,8 @@ import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { paths } from "../paths.ts";
 import type { Calendar } from "../sdk.ts";
+import { useGroupColumn } from "../session/groups.tsx";
+import { useMay } from "../session/session.ts";
 import { useLocale, useWords } from "../shell/preferences.ts";
 import { DialogButton } from "../ui/dialog-button.tsx";
 import { NamedList } from "../ui/named-list.tsx";
@@ -27,12 +29,13 @@ export function Component(): ReactNode {
   const columns: Column<Calendar>[] = [
     { header: ui.name, share: 22, cell: ({ name }) => <Link to={paths.calendar(name)}>{name}</Link> },
     { header: ui.description, share: 34, cell: ({ description }) => <span className="muted">{description}</span> },
+    ...useGroupColumn(query.data),
     { header: t.weekend, cell: (calendar) => weekendInWords(calendar, locale) },
     { header: t.daysOff, end: true, cell: ({ daysOff }) => daysOff.length },
     { header: t.workingDays, end: true, cell: ({ workingDays }) => workingDays.length },
     { header: t.lastDate, end: true, cell: ({ daysOff, workingDays }) => [...daysOff, ...workingDays].sort().at(-1) },
   ];
-  const create = (
+  const create = useMay()("define") && (
     <DialogButton kind="primary" icon={Plus} dialog={(close) => <CalendarDialog onClose={close} />}>
       {t.create}
     </DialogButton>

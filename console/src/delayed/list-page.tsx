@@ -5,6 +5,8 @@ import { Link } from "react-router";
 import { api } from "../api.ts";
 import { paths } from "../paths.ts";
 import type { DelayedStart } from "../sdk.ts";
+import { useDisabledBadge, useGroupColumn } from "../session/groups.tsx";
+import { Allowed, useMay } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
 import { useAction } from "../ui/action.ts";
 import { Badge } from "../ui/badge.tsx";
@@ -35,6 +37,7 @@ function useColumns(onMove: (start: DelayedStart) => void): Column<DelayedStart>
   const t = useWords(delayedWords);
   const ui = useWords(uiWords);
   const runs = useWords(runsWords);
+  const disabledBadge = useDisabledBadge();
   const cancel = useAction({
     async call(key: string) {
       if (!(await api().delayed.cancel(key)).cancelled) throw new Error(t.tooLate);
@@ -49,7 +52,12 @@ function useColumns(onMove: (start: DelayedStart) => void): Column<DelayedStart>
       share: 20,
       cell: ({ startWorkflowRequest: { name } }) => <Link to={paths.workflow(name)}>{name}</Link>,
     },
-    { header: runs.status, cell: ({ status }) => <Badge {...LOOKS[status]}>{t.statuses[status]}</Badge> },
+    ...useGroupColumn(),
+    {
+      header: runs.status,
+      cell: ({ status, group }) =>
+        (status === "PENDING" && disabledBadge({ group })) || <Badge {...LOOKS[status]}>{t.statuses[status]}</Badge>,
+    },
     {
       header: t.due,
       cell: ({ at }) => (
@@ -68,14 +76,14 @@ function useColumns(onMove: (start: DelayedStart) => void): Column<DelayedStart>
       end: true,
       cell: (start) =>
         start.status === "PENDING" ? (
-          <>
+          <Allowed to="operate" group={start.group}>
             <Button small kind="quiet" icon={Pencil} onClick={() => onMove(start)}>
               {ui.edit}
             </Button>
             <Button small kind="quiet" icon={X} onClick={() => cancel.run(start.key)}>
               {t.callOff}
             </Button>
-          </>
+          </Allowed>
         ) : start.workflowId ? (
           <RunLink id={start.workflowId} />
         ) : (
@@ -105,7 +113,7 @@ export function Component(): ReactNode {
   });
   const columns = useColumns((moving) => setDialog({ moving }));
 
-  const create = (
+  const create = useMay()("operate") && (
     <Button kind="primary" icon={Plus} onClick={() => setDialog({})}>
       {t.create}
     </Button>

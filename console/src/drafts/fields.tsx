@@ -2,7 +2,7 @@
 import { type ReactNode, useState } from "react";
 import { listIn } from "../graph/outline.ts";
 import { type Json, stringifyJson, toText } from "../sdk.ts";
-import { CheckField, NumberField, SelectField, TextAreaField, TextField } from "../ui/form.tsx";
+import { CheckField, NumberField, SelectField, TextAreaField, TextField, readNames } from "../ui/form.tsx";
 import type { Binding } from "./binding.ts";
 
 export interface Bound {
@@ -69,13 +69,13 @@ export function Choice({
   return <SelectField {...field} options={optionsOf(options)} problem={of.problem} value={value} onChange={of.set} />;
 }
 
-function readNames(text: string): string[] | undefined {
-  const names = text.split(/[,，、]/).flatMap((name) => name.trim() || []);
+function namesOrNothing(text: string): string[] | undefined {
+  const names = readNames(text);
   return names.length > 0 ? names : undefined;
 }
 
 /** A list of names, typed with commas between them. */
 export function Names({ of, ...field }: Bound): ReactNode {
-  const [text, onType] = useTyped(of, (value) => listIn(value).join(", "), readNames);
+  const [text, onType] = useTyped(of, (value) => listIn(value).join(", "), namesOrNothing);
   return <TextField mono {...field} problem={of.problem} value={text} onChange={onType} />;
 }

@@ -2,7 +2,9 @@ import { Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { useParams } from "react-router";
 import { textIn } from "../graph/outline.ts";
-import { ClientError, type JsonObject } from "../sdk.ts";
+import { ClientError, type JsonObject, type Shareable } from "../sdk.ts";
+import { ReadOnlyNotice } from "../session/read-only.tsx";
+import { useMay } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
 import { useAction } from "../ui/action.ts";
 import { Button } from "../ui/button.tsx";
@@ -18,9 +20,10 @@ import { JsonPane } from "./json-pane.tsx";
 import { parsePath } from "./json-paths.ts";
 import { useLeaving } from "./leaving.ts";
 import { Opening } from "./opening.tsx";
+import { withSharing } from "./owner.tsx";
 import { mayReplace } from "./replacing.ts";
 
-interface Named {
+interface Named extends Shareable {
   name: string;
 }
 
@@ -62,7 +65,7 @@ function Editing<T extends Named>({ opened, resource, parent, ...props }: Props<
       const name = textIn(value.name);
       const stored = (await resource.list()).find((other) => other.name === name);
       if (!(await mayReplace({ title: name, stored, opened: opened?.name === name ? opened : undefined }, t))) return;
-      const definition = value as unknown as T;
+      const definition = withSharing(value, opened) as unknown as T;
       await (!stored && resource.create ? resource.create(definition) : resource.save(definition));
       toast(t.saved(name));
       await leave(parent.to);
@@ -75,7 +78,7 @@ function Editing<T extends Named>({ opened, resource, parent, ...props }: Props<
     onDone: () => leave(parent.to),
   });
 
-  const actions = (
+  const actions = useMay()("define", opened?.group) && (
     <DraftActions draft={draft} busy={save.busy} onSave={save.run}>
       {opened && (
         <Button icon={Trash2} busy={remove.busy} onClick={() => remove.run(opened.name)}>
@@ -86,6 +89,7 @@ function Editing<T extends Named>({ opened, resource, parent, ...props }: Props<
   );
   return (
     <Page fill title={opened?.name ?? props.newTitle} parent={parent} actions={actions}>
+      <ReadOnlyNotice group={opened?.group} />
       {save.error && <Notice tone="red">{save.error.message}</Notice>}
       <div className="form-split">
         <div className="stack scrolls" inert={draft.flaw !== undefined}>

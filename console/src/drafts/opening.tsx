@@ -14,7 +14,7 @@ interface Props<T> extends Pick<PageProps, "title" | "parent"> {
 /** Reads a definition to edit: once, and never from the cache, as saving an old copy would undo others' work. */
 export function Opening<T>({ read, version, children, ...page }: Props<T>): ReactNode {
   const queryKey = ["opening", useLocation().pathname, version];
-  const query = useQuery({ queryKey, queryFn: read, gcTime: 0, staleTime: "static" });
+  const query = useQuery({ queryKey, queryFn: read, gcTime: 0, staleTime: ({ state }) => (state.data ? "static" : 0) });
   if (query.data !== undefined) return children(query.data);
   return (
     <Page {...page}>

@@ -12,6 +12,8 @@ import { Opening } from "../drafts/opening.tsx";
 import { References } from "../drafts/value-input.tsx";
 import { type Step, idOf, textIn } from "../graph/outline.ts";
 import { type WorkflowDef, stringifyJson, toText } from "../sdk.ts";
+import { ReadOnlyNotice } from "../session/read-only.tsx";
+import { useMay } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
@@ -59,7 +61,7 @@ function Editor({ opened }: { opened?: WorkflowDef }): ReactNode {
   const selected = bind(draft, own, step?.path);
   const showsJson = jsonPane === "on" || draft.flaw !== undefined;
 
-  const actions = (
+  const actions = useMay()("define", opened?.group) && (
     <DraftActions draft={draft} busy={save.busy} onSave={() => save.run("same")}>
       <Button icon={Braces} aria-pressed={showsJson} onClick={() => setJsonPane(showsJson ? "off" : "on")}>
         {json}
@@ -86,6 +88,7 @@ function Editor({ opened }: { opened?: WorkflowDef }): ReactNode {
       badge={badges}
       actions={actions}
     >
+      <ReadOnlyNotice group={opened?.group} />
       {save.error && <Notice tone="red">{save.error.message}</Notice>}
       <div className="editor">
         <Canvas

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import type { Binding } from "../drafts/binding.ts";
 import { Choice, Count, Flag, Lines, Names, Text } from "../drafts/fields.tsx";
+import { Group, Sharing } from "../drafts/owner.tsx";
 import { Pairs } from "../drafts/pairs.tsx";
 import { useWords } from "../shell/preferences.ts";
 import { Disclosure } from "../ui/form.tsx";
@@ -16,6 +17,8 @@ export function WorkflowSettings({ workflow }: { workflow: Binding }): ReactNode
     <>
       <Text of={workflow.at("name")} label={ui.name} />
       <Lines of={workflow.at("description")} label={ui.description} />
+      <Group of={workflow.at("group")} />
+      <Sharing of={workflow.at("sharedWith")} />
       <Names of={workflow.at("inputParameters")} {...t.inputNames} />
       <Pairs of={workflow.at("outputParameters")} {...t.outputs} />
       <Disclosure label={ui.moreOptions}>

@@ -4,6 +4,7 @@ import { api } from "../api.ts";
 import type { Binding } from "../drafts/binding.ts";
 import { Flag, Lines, Text } from "../drafts/fields.tsx";
 import { FormPage } from "../drafts/form-page.tsx";
+import { Group } from "../drafts/owner.tsx";
 import { everyStep, listIn, outline, textIn } from "../graph/outline.ts";
 import type { WorkflowDef } from "../sdk.ts";
 import { useWords } from "../shell/preferences.ts";
@@ -34,6 +35,7 @@ function Fields({ of: { at }, isNew }: { of: Binding; isNew: boolean }): ReactNo
         <div className="columns">
           <Text of={at("name")} label={ui.name} readOnly={!isNew} />
           <Lines of={at("description")} label={ui.description} />
+          <Group of={at("group")} />
         </div>
         <Text mono of={at("event")} {...t.event} suggestions={events} />
         <Lines mono of={at("condition")} {...t.condition} />

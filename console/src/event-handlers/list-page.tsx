@@ -5,6 +5,8 @@ import { Link } from "react-router";
 import { api } from "../api.ts";
 import { paths } from "../paths.ts";
 import type { EventAction, EventHandler } from "../sdk.ts";
+import { useDisabledBadge, useGroupColumn } from "../session/groups.tsx";
+import { useMay } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
 import { useAction } from "../ui/action.ts";
 import { Badge } from "../ui/badge.tsx";
@@ -25,6 +27,8 @@ async function setActive(name: string, active: boolean): Promise<void> {
 export function Component(): ReactNode {
   const t = useWords(handlerWords);
   const ui = useWords(uiWords);
+  const disabledBadge = useDisabledBadge();
+  const may = useMay();
   const query = useQuery({ queryKey: ["event-handlers"], queryFn: () => api().eventHandlers.list() });
   const turnOn = useAction({ call: (name: string) => setActive(name, true) });
   const turnOff = useAction({
@@ -36,21 +40,27 @@ export function Component(): ReactNode {
 
   const columns: Column<EventHandler>[] = [
     { header: ui.name, share: 22, cell: ({ name }) => <Link to={paths.eventHandler(name)}>{name}</Link> },
+    ...useGroupColumn(),
     { header: t.event.label, share: 32, cell: ({ event }) => <code>{event}</code> },
     { header: t.does, share: 28, cell: ({ actions }) => actions.map(inWords).join(" · ") },
-    { header: t.state, cell: ({ active }) => <Badge tone={active ? "green" : "grey"}>{active ? t.on : t.off}</Badge> },
+    {
+      header: t.state,
+      cell: ({ active, group }) =>
+        (active && disabledBadge({ group })) || <Badge tone={active ? "green" : "grey"}>{active ? t.on : t.off}</Badge>,
+    },
     {
       header: ui.actions,
       hidesHeader: true,
       end: true,
-      cell: ({ name, active }) => (
-        <Button small kind="quiet" icon={active ? Pause : Play} onClick={() => (active ? turnOff : turnOn).run(name)}>
-          {active ? t.turnOff : t.turnOn}
-        </Button>
-      ),
+      cell: ({ name, active, group }) =>
+        may("define", group) && (
+          <Button small kind="quiet" icon={active ? Pause : Play} onClick={() => (active ? turnOff : turnOn).run(name)}>
+            {active ? t.turnOff : t.turnOn}
+          </Button>
+        ),
     },
   ];
-  const create = (
+  const create = may("define") && (
     <LinkButton kind="primary" icon={Plus} to={paths.newEventHandler}>
       {t.create}
     </LinkButton>

@@ -1,13 +1,15 @@
-import { Play, Plus } from "lucide-react";
+import { Play, Plus, Workflow } from "lucide-react";
 import type { ReactNode } from "react";
 import { useNavigate } from "react-router";
 import { api } from "../api.ts";
 import { WorkflowGraph } from "../graph/workflow-graph.tsx";
 import { paths } from "../paths.ts";
+import { useOwnGroups } from "../session/owner-fields.tsx";
 import { useWords } from "../shell/preferences.ts";
 import { useAction } from "../ui/action.ts";
 import { Button, LinkButton } from "../ui/button.tsx";
 import { Card } from "../ui/page.tsx";
+import { Empty } from "../ui/states.tsx";
 import { homeWords } from "../words/home.ts";
 import { workflowWords } from "../words/workflows.ts";
 import { EXAMPLE_INPUT, exampleWorkflow } from "./example.ts";
@@ -17,14 +19,21 @@ export function Welcome(): ReactNode {
   const { newWorkflow } = useWords(workflowWords);
   const navigate = useNavigate();
   const workflow = exampleWorkflow(t.exampleDescription);
+  const { names, usual } = useOwnGroups();
   const tryIt = useAction({
     async call() {
-      await api().workflows.save(workflow);
+      await api().workflows.save({ ...workflow, group: usual ?? names[0] });
       return api().runs.start({ name: workflow.name, input: EXAMPLE_INPUT });
     },
     onDone: (id) => navigate(paths.run(id)),
   });
 
+  if (names.length === 0)
+    return (
+      <Card flush>
+        <Empty icon={Workflow} title={t.nothingYet} hint={t.nothingYetHint} />
+      </Card>
+    );
   return (
     <Card flush className="welcome">
       <div className="stack">

@@ -5,6 +5,7 @@ import { Link } from "react-router";
 import { api } from "../api.ts";
 import { paths } from "../paths.ts";
 import { type WorkerView, everyResult } from "../sdk.ts";
+import { useMay } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
 import { useAction } from "../ui/action.ts";
 import { Badge } from "../ui/badge.tsx";
@@ -60,6 +61,7 @@ function Queues(): ReactNode {
   const t = useWords(queueWords);
   const ui = useWords(uiWords);
   const { queues } = useWords(shellWords);
+  const may = useMay();
   const query = useQuery({ queryKey: ["queues"], queryFn: readQueues, refetchInterval: REFRESH_MS });
   const requeue = useAction({
     call: (type: string) => api().queues.requeue(type),
@@ -92,7 +94,8 @@ function Queues(): ReactNode {
       hidesHeader: true,
       end: true,
       cell: ({ type, lastPollTime }) =>
-        lastPollTime && (
+        lastPollTime &&
+        may("operate") && (
           <Button small kind="quiet" icon={Undo2} onClick={() => requeue.run(type)}>
             {t.requeue}
           </Button>

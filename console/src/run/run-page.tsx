@@ -3,6 +3,8 @@ import "./run.css";
 import { type ReactNode, useMemo } from "react";
 import { useParams } from "react-router";
 import type { RunOutline, RunView } from "../sdk.ts";
+import { GroupBadge } from "../session/groups.tsx";
+import { Allowed } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
 import { StatusBadge } from "../ui/badge.tsx";
 import { CopyButton } from "../ui/button.tsx";
@@ -56,8 +58,17 @@ function RunPage({ id, run, outline, warning }: Props): ReactNode {
       fill
       title={run.workflowName}
       parent={useParent()}
-      badge={<StatusBadge status={status} />}
-      actions={<RunActions {...shown} />}
+      badge={
+        <>
+          <StatusBadge status={status} />
+          <GroupBadge of={run} />
+        </>
+      }
+      actions={
+        <Allowed to="operate" group={run.group}>
+          <RunActions {...shown} />
+        </Allowed>
+      }
       subtitle={
         <div className="run-facts row wrap">
           <span className="row">

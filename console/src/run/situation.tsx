@@ -1,6 +1,7 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { type Explanation, type TaskOutline, type Wait, taskIdOf } from "../sdk.ts";
+import { Allowed } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
 import { Sentence } from "../ui/sentence.tsx";
 import { Notice } from "../ui/states.tsx";
@@ -25,7 +26,7 @@ function TaskButton({ task, selection }: Pick<ShownRun, "selection"> & { task: T
   );
 }
 
-function Waits({ id, tree, selection, explanation }: ShownRun & { explanation: Explanation }): ReactNode {
+function Waits({ id, run, tree, selection, explanation }: ShownRun & { explanation: Explanation }): ReactNode {
   const t = useWords(runWords);
   const open = new Map(
     tree.all.filter(({ status }) => isOpen(status)).map((task) => [taskIdOf(id, task.number), task]),
@@ -55,7 +56,9 @@ function Waits({ id, tree, selection, explanation }: ShownRun & { explanation: E
                 {others.length > 0 && <span className="muted">{t.andOthers} </span>}
                 <Sentence text={wait.sentence} />
               </p>
-              {wait.cause === "UPDATE" && <EndTaskButton runId={id} task={wait.task} />}
+              <Allowed to="operate" group={run.group}>
+                {wait.cause === "UPDATE" && <EndTaskButton runId={id} task={wait.task} />}
+              </Allowed>
             </div>
           ),
       )}

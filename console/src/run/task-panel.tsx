@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { everyStep, objectIn, outline as stepsOf } from "../graph/outline.ts";
 import { typeName } from "../graph/task-types.tsx";
 import { type Explanation, type TaskOutline, type TaskView, taskIdOf } from "../sdk.ts";
+import { Allowed } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
 import { STATUS_LOOKS, StatusBadge } from "../ui/badge.tsx";
 import { IconButton } from "../ui/button.tsx";
@@ -106,10 +107,12 @@ function Attempt({
     <>
       <div className="task-tools row wrap">
         <AttemptPicker {...shown} task={task} />
-        {isWaiting && !steers(task.type) && <EndTaskButton key={task.number} runId={id} task={task} />}
-        {!isLive(outline.status) && query.data && (
-          <RerunButton view={query.data} taskRef={task.ref} maskedFields={run.workflowDefinition.maskedFields} />
-        )}
+        <Allowed to="operate" group={run.group}>
+          {isWaiting && !steers(task.type) && <EndTaskButton key={task.number} runId={id} task={task} />}
+          {!isLive(outline.status) && query.data && (
+            <RerunButton view={query.data} taskRef={task.ref} maskedFields={run.workflowDefinition.maskedFields} />
+          )}
+        </Allowed>
       </div>
       <Loaded query={query}>
         {(view) => (
@@ -154,7 +157,9 @@ function NotReached({ id, run, outline, tree, taskRef }: ShownRun & { taskRef: s
     <>
       <div className="row">
         <p className="muted grow">{hasRun ? t.notInPass : isAhead ? t.notYetReached : t.neverReached}</p>
-        {isAhead && <SkipButton runId={id} taskRef={taskRef} />}
+        <Allowed to="operate" group={run.group}>
+          {isAhead && <SkipButton runId={id} taskRef={taskRef} />}
+        </Allowed>
       </div>
       <JsonView label={t.definition} value={conciseTask(step.task)} />
     </>

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { GroupFilter } from "../session/groups.tsx";
 import { useWords } from "../shell/preferences.ts";
 import { Button } from "../ui/button.tsx";
 import { CheckField, SearchBox, Select } from "../ui/form.tsx";
@@ -28,6 +29,7 @@ export function FilterBar({ filters }: { filters: Filters }): ReactNode {
           value={filters.workflow}
           onChange={(workflow) => set({ workflow })}
         />
+        <GroupFilter value={filters.group} onChange={(group) => set({ group })} />
         <Select
           aria-label={t.started}
           options={[

@@ -7,7 +7,7 @@ export const FAILURES = "FAILED,TIMED_OUT";
 
 /** Each is a parameter of the address, and empty if it is not set. */
 export type Filters = Record<(typeof FILTER_KEYS)[number], string>;
-export const FILTER_KEYS = ["q", "workflow", "status", "range", "from", "to", "top"] as const;
+export const FILTER_KEYS = ["q", "workflow", "group", "status", "range", "from", "to", "top"] as const;
 
 export function useFilters(): Filters {
   const [params] = useSearchParams();
@@ -18,10 +18,20 @@ export function useFilters(): Filters {
 export const among = (field: string, values: readonly string[]): string =>
   `${field} IN (${values.map((value) => JSON.stringify(value)).join()})`;
 
-export function searchFor({ q, workflow, status, range, from, to, top }: Filters): Search & { topLevelOnly?: boolean } {
+export function searchFor({
+  q,
+  workflow,
+  group,
+  status,
+  range,
+  from,
+  to,
+  top,
+}: Filters): Search & { topLevelOnly?: boolean } {
   const since = Object.hasOwn(RANGES, range) ? Date.now() - RANGES[range as keyof typeof RANGES] : Number(from);
   const clauses = [
     workflow && among("workflowType", [workflow]),
+    group && among("group", [group]),
     status && among("status", status.split(",")),
     since > 0 && `startTime>=${since}`,
     Number(to) > 0 && `startTime<=${Number(to)}`,

@@ -9,6 +9,8 @@ import { paths } from "../paths.ts";
 import { reasonInBrief } from "../run/reason.ts";
 import { isLive } from "../run/status.ts";
 import type { RunSummary } from "../sdk.ts";
+import { useGroupColumn } from "../session/groups.tsx";
+import { useMay } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
 import { StatusBadge } from "../ui/badge.tsx";
 import { BulkBar } from "../ui/bulk.tsx";
@@ -33,6 +35,7 @@ const REFRESH_MS = 3000;
 function useColumns(): Column<RunSummary>[] {
   const t = useWords(runsWords);
   const { correlationId } = useWords(workflowWords);
+  const groupColumn = useGroupColumn();
   return [
     {
       header: t.run,
@@ -44,6 +47,7 @@ function useColumns(): Column<RunSummary>[] {
         </Link>
       ),
     },
+    ...groupColumn,
     { header: t.status, cell: ({ status }) => <StatusBadge status={status} /> },
     { header: t.started, cell: ({ startTime }) => <Time at={startTime} /> },
     {
@@ -55,7 +59,7 @@ function useColumns(): Column<RunSummary>[] {
     { header: correlationId, share: 11, cell: (run) => <span title={run.correlationId}>{run.correlationId}</span> },
     {
       header: t.reason,
-      share: 34,
+      share: groupColumn.length > 0 ? 22 : 34,
       cell: ({ reasonForIncompletion: reason }) => (
         <span className="muted" title={reason}>
           {reasonInBrief(reason)}
@@ -72,6 +76,7 @@ export function Component(): ReactNode {
   const filters = { ...typed, q: useSettled(typed.q) };
   const paging = usePaging(50);
   const { start, size } = paging;
+  const may = useMay();
   const selection = useRowSelection();
   const query = useQuery({
     queryKey: ["runs", filters, start],
@@ -103,7 +108,8 @@ export function Component(): ReactNode {
               rows={results}
               keyOf={({ workflowId }) => workflowId}
               pages={{ paging, ...hits }}
-              {...{ columns, empty, selection }}
+              selection={may("operate") ? selection : undefined}
+              {...{ columns, empty }}
             />
           )}
         </Loaded>

@@ -3,6 +3,7 @@ import { Ban, Rewind } from "lucide-react";
 import type { ReactNode } from "react";
 import { api } from "../api.ts";
 import type { Backfill, ScheduleView } from "../sdk.ts";
+import { useMay } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
 import { useAction } from "../ui/action.ts";
 import { StatusBadge } from "../ui/badge.tsx";
@@ -39,10 +40,11 @@ function Progress({ total, succeeded, failed, running }: Backfill): ReactNode {
   );
 }
 
-export function Backfills({ schedule: { name, zoneId } }: { schedule: ScheduleView }): ReactNode {
+export function Backfills({ schedule: { name, zoneId, group } }: { schedule: ScheduleView }): ReactNode {
   const t = useWords(scheduleWords);
   const ui = useWords(uiWords);
   const runs = useWords(runsWords);
+  const may = useMay();
   const query = useQuery({
     queryKey: ["backfills", name],
     queryFn: () => api().schedules.backfills.list(name),
@@ -79,7 +81,8 @@ export function Backfills({ schedule: { name, zoneId } }: { schedule: ScheduleVi
       hidesHeader: true,
       end: true,
       cell: ({ id, status }) =>
-        status === "RUNNING" && (
+        status === "RUNNING" &&
+        may("operate", group) && (
           <Button small kind="quiet" icon={Ban} onClick={() => cancel.run(id)}>
             {t.stop}
           </Button>

@@ -33,6 +33,7 @@ export interface Draft extends Partial<
     Schedule,
     | (typeof PLAIN_FIELDS)[number]
     | "description"
+    | "group"
     | "zoneId"
     | "runCatchupScheduleInstances"
     | "scheduleStartTime"
@@ -113,6 +114,7 @@ export function requestOf(draft: Draft): ScheduleInput {
     ...Object.fromEntries(PLAIN_FIELDS.map((field) => [field, draft[field] ?? null])),
     name,
     description: description || undefined,
+    group: draft.group,
     startWorkflowRequest,
     runCatchupScheduleInstances,
     scheduleStartTime,

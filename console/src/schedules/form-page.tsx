@@ -6,6 +6,9 @@ import { useNavigate, useParams } from "react-router";
 import { api } from "../api.ts";
 import { paths } from "../paths.ts";
 import { type ScheduleView, everyResult } from "../sdk.ts";
+import { GroupField } from "../session/owner-fields.tsx";
+import { ReadOnlyNotice } from "../session/read-only.tsx";
+import { Allowed } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
 import { useAction } from "../ui/action.ts";
 import { Button, LinkButton } from "../ui/button.tsx";
@@ -14,6 +17,7 @@ import { Card, Page } from "../ui/page.tsx";
 import { Loaded, Notice } from "../ui/states.tsx";
 import { readerZone } from "../ui/time-field.tsx";
 import { useParam } from "../ui/url-state.ts";
+import { ownerWords } from "../words/owners.ts";
 import { scheduleFormWords } from "../words/schedule-form.ts";
 import { scheduleWords } from "../words/schedules.ts";
 import { shellWords } from "../words/shell.ts";
@@ -49,6 +53,7 @@ async function isTaken(name: string): Promise<boolean> {
 function ScheduleForm({ first, stored }: Start): ReactNode {
   const t = useWords(scheduleFormWords);
   const ui = useWords(uiWords);
+  const { ofWorkflow } = useWords(ownerWords);
   const navigate = useNavigate();
   const [draft, setDraft] = useState(first);
   const props = { draft, set: (change: Partial<Draft>) => setDraft((before) => ({ ...before, ...change })) };
@@ -81,6 +86,11 @@ function ScheduleForm({ first, stored }: Start): ReactNode {
               value={draft.description ?? ""}
               onChange={(description) => props.set({ description })}
             />
+            <GroupField
+              unnamed={stored ? undefined : ofWorkflow}
+              value={draft.group}
+              onChange={(group) => props.set({ group })}
+            />
           </div>
           <StartFields
             value={draft.startWorkflowRequest}
@@ -99,10 +109,13 @@ function ScheduleForm({ first, stored }: Start): ReactNode {
           <NextTimes draft={draft} createTime={stored?.createTime} />
         </Card>
         {save.error && <Notice tone="red">{save.error.message}</Notice>}
+        <ReadOnlyNotice group={stored?.group} />
         <div className="row">
-          <Button type="submit" kind="primary" busy={save.busy}>
-            {ui.save}
-          </Button>
+          <Allowed to="define" group={stored?.group}>
+            <Button type="submit" kind="primary" busy={save.busy}>
+              {ui.save}
+            </Button>
+          </Allowed>
           <LinkButton to={stored ? paths.schedule(stored.name) : "/schedules"}>{ui.cancel}</LinkButton>
         </div>
       </div>

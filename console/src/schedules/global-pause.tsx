@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { CirclePause, Play } from "lucide-react";
 import type { ReactNode } from "react";
 import { api } from "../api.ts";
+import { Allowed } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
 import { useAction } from "../ui/action.ts";
 import { Button } from "../ui/button.tsx";
@@ -41,9 +42,11 @@ export function HeldNotice(): ReactNode {
       <Notice tone="amber">
         <div className="held row">
           <p className="grow">{t.allHeld}</p>
-          <Button small icon={Play} busy={busy} onClick={() => run()}>
-            {t.resumeAll}
-          </Button>
+          <Allowed to="administer">
+            <Button small icon={Play} busy={busy} onClick={() => run()}>
+              {t.resumeAll}
+            </Button>
+          </Allowed>
         </div>
       </Notice>
     )

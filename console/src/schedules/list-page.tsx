@@ -7,6 +7,8 @@ import { Link } from "react-router";
 import { api } from "../api.ts";
 import { paths } from "../paths.ts";
 import type { ScheduleView } from "../sdk.ts";
+import { useGroupColumn } from "../session/groups.tsx";
+import { Allowed, useMay } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
 import { BulkBar } from "../ui/bulk.tsx";
 import { LinkButton } from "../ui/button.tsx";
@@ -50,6 +52,7 @@ function useColumns(): Column<ScheduleView>[] {
       share: 32,
       cell: ({ inWords, problem, zoneId }) => twoLines(<span title={inWords}>{inWords ?? problem}</span>, zoneId),
     },
+    ...useGroupColumn(),
     { header: status, cell: (schedule) => <StateBadge schedule={schedule} /> },
     { header: t.next, cell: ({ nextRunTime }) => <Time relative at={nextRunTime} /> },
     { header: t.recent, cell: (schedule) => <RecentSlots schedule={schedule} /> },
@@ -71,6 +74,7 @@ export function Component(): ReactNode {
   };
   const paging = usePaging();
   const { start, size } = paging;
+  const may = useMay();
   const selection = useRowSelection();
   const query = useQuery({
     queryKey: ["schedules", filter, start],
@@ -85,10 +89,14 @@ export function Component(): ReactNode {
 
   const actions = (
     <>
-      <PauseAllButton />
-      <LinkButton kind="primary" icon={Plus} to="/new-schedule">
-        {t.create}
-      </LinkButton>
+      <Allowed to="administer">
+        <PauseAllButton />
+      </Allowed>
+      <Allowed to="define">
+        <LinkButton kind="primary" icon={Plus} to="/new-schedule">
+          {t.create}
+        </LinkButton>
+      </Allowed>
     </>
   );
   const empty =
@@ -121,7 +129,8 @@ export function Component(): ReactNode {
               rows={results}
               keyOf={({ name }) => name}
               pages={{ paging, ...hits }}
-              {...{ columns, empty, selection }}
+              selection={may("operate") ? selection : undefined}
+              {...{ columns, empty }}
             />
           )}
         </Loaded>

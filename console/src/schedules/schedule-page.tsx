@@ -7,6 +7,8 @@ import { Link, useNavigate, useParams } from "react-router";
 import { api } from "../api.ts";
 import { paths } from "../paths.ts";
 import type { ScheduleView } from "../sdk.ts";
+import { GroupBadge } from "../session/groups.tsx";
+import { Allowed } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
 import { useAction } from "../ui/action.ts";
 import { IconButton, LinkButton } from "../ui/button.tsx";
@@ -44,11 +46,13 @@ function Actions({ schedule }: Props): ReactNode {
     leaves: true,
   });
   return (
-    <>
-      <IconButton icon={Trash2} label={ui.delete} busy={remove.busy} onClick={() => remove.run()} />
-      <LinkButton icon={Pencil} to={paths.editSchedule(name)}>
-        {ui.edit}
-      </LinkButton>
+    <Allowed to="operate" group={schedule.group}>
+      <Allowed to="define" group={schedule.group}>
+        <IconButton icon={Trash2} label={ui.delete} busy={remove.busy} onClick={() => remove.run()} />
+        <LinkButton icon={Pencil} to={paths.editSchedule(name)}>
+          {ui.edit}
+        </LinkButton>
+      </Allowed>
       <DialogButton icon={Rewind} dialog={(close) => <BackfillDialog schedule={schedule} onClose={close} />}>
         {t.backfill}
       </DialogButton>
@@ -56,7 +60,7 @@ function Actions({ schedule }: Props): ReactNode {
       <DialogButton kind="primary" icon={Zap} dialog={(close) => <RunNowDialog schedule={schedule} onClose={close} />}>
         {t.runNow}
       </DialogButton>
-    </>
+    </Allowed>
   );
 }
 
@@ -133,7 +137,14 @@ export function Component(): ReactNode {
     <Page
       title={name}
       parent={{ to: "/schedules", label: schedules }}
-      badge={shown && <StateBadge schedule={shown} />}
+      badge={
+        shown && (
+          <>
+            <StateBadge schedule={shown} />
+            <GroupBadge of={shown} />
+          </>
+        )
+      }
       subtitle={shown?.description}
       actions={shown && <Actions schedule={shown} />}
     >

@@ -2,6 +2,8 @@ import { CircleAlert, Clock, Flag, Pause, Play, TriangleAlert } from "lucide-rea
 import type { ReactNode } from "react";
 import { api } from "../api.ts";
 import type { ScheduleView } from "../sdk.ts";
+import { useDisabledBadge } from "../session/groups.tsx";
+import { useMay } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
 import { useAction } from "../ui/action.ts";
 import { Badge } from "../ui/badge.tsx";
@@ -19,12 +21,13 @@ const LOOKS = {
 } as const;
 
 export function StateBadge({
-  schedule: { problem, paused, overdue, nextRunTime },
+  schedule: { problem, paused, overdue, nextRunTime, group },
 }: {
   schedule: ScheduleView;
 }): ReactNode {
   const { states } = useWords(scheduleWords);
   const isHeld = useIsHeld();
+  const disabledBadge = useDisabledBadge();
   const state = problem
     ? "broken"
     : paused || isHeld
@@ -34,11 +37,11 @@ export function StateBadge({
         : nextRunTime
           ? "active"
           : "finished";
-  return <Badge {...LOOKS[state]}>{states[state]}</Badge>;
+  return (state === "active" && disabledBadge({ group })) || <Badge {...LOOKS[state]}>{states[state]}</Badge>;
 }
 
 export function PauseButton({
-  schedule: { name, paused },
+  schedule: { name, paused, group },
   small,
 }: {
   schedule: ScheduleView;
@@ -50,6 +53,7 @@ export function PauseButton({
     call: (resumes: boolean) => (resumes ? api().schedules.resume(name) : api().schedules.pause(name)),
     done: (_, resumes) => (resumes ? t.resumed(name) : t.paused(name)),
   });
+  if (!useMay()("operate", group)) return null;
   const [label, icon] = paused ? [resume, Play] : [pause, Pause];
   const props = { icon, busy, onClick: () => run(paused) };
   return small ? <IconButton small label={`${label} ${name}`} {...props} /> : <Button {...props}>{label}</Button>;

@@ -23,11 +23,12 @@ export function Shell(): ReactNode {
 
   return (
     <div className="shell">
-      <a className="button skip-link" href="#content">
+      {/* A link to #content would be resolved against <base>, and so leave the page. */}
+      <button type="button" className="button skip-link" onClick={() => main.current?.focus()}>
         {t.skip}
-      </a>
+      </button>
       <Sidebar isRail={useStore(isNarrow) || needsWidth} />
-      <main id="content" ref={main} tabIndex={-1}>
+      <main ref={main} tabIndex={-1}>
         <Outlet />
       </main>
       <Confirmations />

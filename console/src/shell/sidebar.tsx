@@ -4,27 +4,32 @@ import {
   CalendarClock,
   CalendarDays,
   House,
+  KeyRound,
   Layers,
+  LockKeyhole,
   type LucideIcon,
-  Monitor,
-  Moon,
+  ScrollText,
   SquareFunction,
-  Sun,
   Timer,
+  UserRound,
+  Users,
   Workflow,
   Zap,
 } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link, useLocation } from "react-router";
-import { Segmented } from "../ui/segmented.tsx";
+import { AccountMenu } from "../session/account-menu.tsx";
+import { NamespaceMenu } from "../session/namespace-menu.tsx";
+import { basePath } from "../session/place.ts";
+import { useSession } from "../session/session.ts";
 import { shellWords } from "../words/shell.ts";
 import logo from "./logo.svg";
-import { language, theme, useWords } from "./preferences.ts";
-import { useStore } from "./store.ts";
+import { LanguageSwitch, ThemeSwitch } from "./preference-switches.tsx";
+import { useWords } from "./preferences.ts";
 
 type Word = Exclude<keyof typeof shellWords.en, "themes">;
 
-const SECTIONS: { heading?: Word; links: [to: string, word: Word, icon: LucideIcon][] }[] = [
+const SECTIONS: { heading?: Word; isForAdmins?: boolean; links: [to: string, word: Word, icon: LucideIcon][] }[] = [
   {
     links: [
       ["/", "home", House],
@@ -37,6 +42,7 @@ const SECTIONS: { heading?: Word; links: [to: string, word: Word, icon: LucideIc
     links: [
       ["/workflows", "workflows", Workflow],
       ["/task-definitions", "taskDefinitions", SquareFunction],
+      ["/secrets", "secrets", LockKeyhole],
     ],
   },
   {
@@ -48,10 +54,21 @@ const SECTIONS: { heading?: Word; links: [to: string, word: Word, icon: LucideIc
       ["/event-handlers", "eventHandlers", Zap],
     ],
   },
+  {
+    heading: "administration",
+    isForAdmins: true,
+    links: [
+      ["/groups", "groups", Users],
+      ["/users", "users", UserRound],
+      ["/tokens", "tokens", KeyRound],
+      ["/audit", "audit", ScrollText],
+    ],
+  },
 ];
 
 export function Sidebar({ isRail }: { isRail: boolean }): ReactNode {
   const t = useWords(shellWords);
+  const { admin } = useSession().identity;
   const { pathname } = useLocation();
   // The form for a new thing, at /new-thing, belongs to /things.
   const section = pathname.replace(/^\/new-(.*)/, "/$1s").split("/")[1];
@@ -62,8 +79,12 @@ export function Sidebar({ isRail }: { isRail: boolean }): ReactNode {
         <img src={logo} alt="" width={26} height={26} />
         {label("Downbeat")}
       </div>
+      <div className="stack tight">
+        <NamespaceMenu page={`/${section}`} />
+        <AccountMenu />
+      </div>
       <nav className="stack" aria-label={t.navigation}>
-        {SECTIONS.map(({ heading, links }) => (
+        {SECTIONS.filter(({ isForAdmins }) => admin || !isForAdmins).map(({ heading, links }) => (
           <div key={heading ?? ""}>
             {heading && !isRail && <div className="nav-heading">{t[heading]}</div>}
             {links.map(([to, word, Icon]) => (
@@ -82,29 +103,17 @@ export function Sidebar({ isRail }: { isRail: boolean }): ReactNode {
         ))}
       </nav>
       <div className="stack tight">
-        <a className="nav-link" href="/swagger-ui.html" target="_blank" title={isRail ? t.apiReference : undefined}>
+        <a
+          className="nav-link"
+          href={`${basePath}/swagger-ui.html`}
+          target="_blank"
+          title={isRail ? t.apiReference : undefined}
+        >
           <BookOpen />
           {label(t.apiReference)}
         </a>
-        <Segmented
-          label={t.language}
-          value={useStore(language)}
-          onChange={language.set}
-          options={[
-            { value: "en", label: isRail ? "EN" : "English" },
-            { value: "zh", label: isRail ? "中" : "简体中文" },
-          ]}
-        />
-        <Segmented
-          label={t.theme}
-          value={useStore(theme)}
-          onChange={theme.set}
-          options={[
-            { value: "system", label: t.themes.system, icon: Monitor },
-            { value: "light", label: t.themes.light, icon: Sun },
-            { value: "dark", label: t.themes.dark, icon: Moon },
-          ]}
-        />
+        <LanguageSwitch isRail={isRail} />
+        <ThemeSwitch />
       </div>
     </header>
   );

@@ -4,6 +4,7 @@ import { api } from "../api.ts";
 import type { Binding } from "../drafts/binding.ts";
 import { Choice, Count, Lines, Names, Text } from "../drafts/fields.tsx";
 import { FormPage } from "../drafts/form-page.tsx";
+import { Group, Sharing } from "../drafts/owner.tsx";
 import { Pairs } from "../drafts/pairs.tsx";
 import { everyStep, outline, textIn } from "../graph/outline.ts";
 import { paths } from "../paths.ts";
@@ -43,8 +44,10 @@ function Fields({ of: { at }, isNew }: { of: Binding; isNew: boolean }): ReactNo
         <div className="columns">
           <Text of={at("name")} label={ui.name} readOnly={!isNew} />
           <Text of={at("ownerEmail")} {...t.owner} />
+          <Group of={at("group")} />
         </div>
         <Lines of={at("description")} label={ui.description} />
+        <Sharing of={at("sharedWith")} />
         <UsedBy taskName={textIn(at("name").value)} />
       </Card>
       <Card title={t.retries}>

@@ -3,6 +3,8 @@ import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { paths } from "../paths.ts";
 import type { TaskDef } from "../sdk.ts";
+import { useGroupColumn } from "../session/groups.tsx";
+import { useMay } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
 import { LinkButton } from "../ui/button.tsx";
 import { NamedList } from "../ui/named-list.tsx";
@@ -47,12 +49,13 @@ export function Component(): ReactNode {
   const columns: Column<TaskDef>[] = [
     { header: ui.name, share: 20, cell: ({ name }) => <Link to={paths.taskDefinition(name)}>{name}</Link> },
     { header: ui.description, share: 34, cell: ({ description }) => <span className="muted">{description}</span> },
+    ...useGroupColumn(query.data),
     { header: t.retries, cell: retries },
     { header: t.timeout, cell: ({ timeoutSeconds }) => (timeoutSeconds > 0 ? duration(timeoutSeconds) : NOTHING) },
     { header: t.limits, cell: limits },
     { header: ui.updated, cell: ({ createTime, updateTime }) => <Time relative at={updateTime || createTime} /> },
   ];
-  const create = (
+  const create = useMay()("define") && (
     <LinkButton kind="primary" icon={Plus} to={paths.newTaskDefinition}>
       {t.create}
     </LinkButton>

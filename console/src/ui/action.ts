@@ -1,4 +1,7 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { hasStatus } from "../api.ts";
+import { useWords } from "../shell/preferences.ts";
+import { sessionWords } from "../words/session.ts";
 import { type Question, confirm } from "./confirm.tsx";
 import { toast, toastFailure } from "./toasts.tsx";
 
@@ -25,9 +28,13 @@ export interface Action<Input> {
 /** A call that changes something: it asks first if need be, says how it went, and refreshes what is on the page. */
 export function useAction<Input = void, Result = unknown>(options: Options<Input, Result>): Action<Input> {
   const queries = useQueryClient();
+  const { notDone } = useWords(sessionWords);
   const { done } = options;
   const { mutate, isPending, error } = useMutation({
-    mutationFn: (input: Input) => options.call(input),
+    mutationFn: (input: Input) =>
+      options.call(input).catch((failure: unknown) => {
+        throw hasStatus(failure, 401) ? new Error(notDone) : failure;
+      }),
     async onSuccess(result, input) {
       if (done) toast(typeof done === "string" ? done : done(result, input));
       await options.onDone?.(result, input);

@@ -1,6 +1,8 @@
 import { X } from "lucide-react";
 import { type ReactNode, useId, useLayoutEffect, useRef } from "react";
+import { locked } from "../session/lock.ts";
 import { useWords } from "../shell/preferences.ts";
+import { useStore } from "../shell/store.ts";
 import { uiWords } from "../words/ui.ts";
 import { Button, IconButton } from "./button.tsx";
 import { Form } from "./form.tsx";
@@ -18,13 +20,16 @@ export function Dialog({ title, wide, onClose, children }: DialogProps): ReactNo
   const t = useWords(uiWords);
   const id = useId();
   const ref = useRef<HTMLDialogElement>(null);
+  const isLocked = useStore(locked);
 
   useLayoutEffect(() => {
+    // A modal would keep the keyboard from the log-in page.
+    if (isLocked) return undefined;
     const dialog = ref.current;
     dialog?.showModal();
     // Closing it, and not only removing it, gives the focus back to what opened it.
     return () => dialog?.close();
-  }, []);
+  }, [isLocked]);
 
   return (
     <dialog ref={ref} className={wide ? "dialog wide" : "dialog"} aria-labelledby={id} onCancel={onClose}>

@@ -9,6 +9,11 @@ export function isReadable(fields: Element): boolean {
   return !unreadable;
 }
 
+/** The names in a text that has commas or line breaks between them. */
+export function readNames(text: string): string[] {
+  return text.split(/[,，、\n]/).flatMap((name) => name.trim() || []);
+}
+
 export function Form({
   onSubmit,
   ...rest
@@ -95,7 +100,7 @@ export function TextField({
   );
 }
 
-export function Suggestions({ id, values }: { id: string; values: readonly string[] }): ReactNode {
+function Suggestions({ id, values }: { id: string; values: readonly string[] }): ReactNode {
   return (
     <datalist id={id}>
       {[...new Set(values)].map((value) => (

@@ -16,6 +16,8 @@ interface Props<T> {
   empty: ReactNode;
   /** What comes before the order by name. */
   order?: (a: T, b: T) => number;
+  /** Where names are not unique. */
+  keyOf?: (row: T) => string;
 }
 
 /** For a list that the server sends whole: it is sorted, filtered and paged here. */
@@ -25,6 +27,7 @@ export function NamedList<T extends { name: string; description?: string }>({
   columns,
   empty,
   order,
+  keyOf = ({ name }) => name,
 }: Props<T>): ReactNode {
   const t = useWords(uiWords);
   const [filter, setFilter] = useFilter("q");
@@ -37,9 +40,8 @@ export function NamedList<T extends { name: string; description?: string }>({
       .sort((a, b) => order?.(a, b) || a.name.localeCompare(b.name));
     return (
       <Table
-        {...{ label, columns }}
+        {...{ label, columns, keyOf }}
         rows={found.slice(paging.start, paging.start + paging.size)}
-        keyOf={({ name }) => name}
         empty={all.length === 0 ? empty : <NoMatches />}
         pages={{ paging, totalHits: found.length }}
       />

@@ -86,7 +86,7 @@ interface PagerProps {
   totalHitsCapped?: boolean;
 }
 
-export function Pager({ paging: { start, size, page, goTo }, totalHits, totalHitsCapped }: PagerProps): ReactNode {
+function Pager({ paging: { start, size, page, goTo }, totalHits, totalHitsCapped }: PagerProps): ReactNode {
   const t = useWords(uiWords);
   const locale = useLocale();
   const format = (count: number): string => count.toLocaleString(locale);

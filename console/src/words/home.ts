@@ -5,6 +5,8 @@ export const homeWords = dictionary(
     welcome: "See a workflow run",
     welcomeBody:
       "This server has no workflows yet. The example prices an order, picks a branch, then packs and invoices at the same time. It takes four seconds, and needs no worker and no network.",
+    nothingYet: "Your groups have no workflows yet",
+    nothingYetHint: "Once an editor has saved one, its runs and schedules show here.",
     runExample: "Run the example",
     exampleDescription: "Prices an order, then packs and invoices it. The server runs every task by itself",
     running: "Running",
@@ -35,6 +37,8 @@ export const homeWords = dictionary(
     welcome: "看一个工作流如何运行",
     welcomeBody:
       "这台服务器上还没有工作流。示例会为订单计价、选择分支，再同时打包和开票。全程四秒，无需 Worker，也无需联网。",
+    nothingYet: "你的分组还没有工作流",
+    nothingYetHint: "编辑者保存工作流后，它的运行和定时计划会显示在这里。",
     runExample: "运行示例",
     exampleDescription: "为订单计价，然后打包并开票。所有任务都由服务器自己执行",
     running: "运行中",

@@ -8,6 +8,7 @@ import { typeName } from "../graph/task-types.tsx";
 import { WorkflowGraph } from "../graph/workflow-graph.tsx";
 import { paths } from "../paths.ts";
 import type { WorkflowDef } from "../sdk.ts";
+import { Allowed } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
 import { StatusBadge } from "../ui/badge.tsx";
 import { IconButton } from "../ui/button.tsx";
@@ -46,9 +47,11 @@ function TaskCard({ workflow, step, onClose }: { workflow: WorkflowDef; step: St
       title={step.ref}
       actions={
         <>
-          <Link to={`${paths.editWorkflow(workflow.name, workflow.version)}&task=${encodeURIComponent(step.ref)}`}>
-            {t.editTask}
-          </Link>
+          <Allowed to="define" group={workflow.group}>
+            <Link to={`${paths.editWorkflow(workflow.name, workflow.version)}&task=${encodeURIComponent(step.ref)}`}>
+              {t.editTask}
+            </Link>
+          </Allowed>
           <IconButton small icon={X} label={ui.close} onClick={onClose} />
         </>
       }

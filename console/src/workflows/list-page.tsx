@@ -4,6 +4,8 @@ import { Link } from "react-router";
 import { everyStep, outline } from "../graph/outline.ts";
 import { paths } from "../paths.ts";
 import type { WorkflowDef } from "../sdk.ts";
+import { useGroupColumn } from "../session/groups.tsx";
+import { Allowed, useMay } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Button, LinkButton } from "../ui/button.tsx";
@@ -23,7 +25,7 @@ export function Component(): ReactNode {
   const query = useWorkflows();
   const [starting, setStarting] = useState<WorkflowDef>();
 
-  const create = (
+  const create = useMay()("define") && (
     <LinkButton kind="primary" icon={Plus} to={paths.newWorkflow}>
       {t.newWorkflow}
     </LinkButton>
@@ -31,6 +33,7 @@ export function Component(): ReactNode {
   const columns: Column<WorkflowDef>[] = [
     { header: ui.name, share: 26, cell: ({ name }) => <Link to={paths.workflow(name)}>{name}</Link> },
     { header: ui.description, share: 44, cell: ({ description }) => <span className="muted">{description}</span> },
+    ...useGroupColumn(query.data),
     { header: t.version, cell: ({ version }) => <Badge>v{version}</Badge> },
     { header: t.tasks, end: true, cell: ({ tasks }) => everyStep([outline(tasks)]).length },
     { header: ui.updated, cell: ({ createTime, updateTime }) => <Time relative at={updateTime || createTime} /> },
@@ -40,18 +43,22 @@ export function Component(): ReactNode {
       end: true,
       cell: (workflow) => (
         <>
-          <LinkButton small kind="quiet" icon={Pencil} to={paths.editWorkflow(workflow.name)}>
-            {ui.edit}
-          </LinkButton>
-          <Button
-            small
-            kind="quiet"
-            icon={Play}
-            aria-label={t.startTitle(workflow.name)}
-            onClick={() => setStarting(workflow)}
-          >
-            {t.start}
-          </Button>
+          <Allowed to="define" group={workflow.group}>
+            <LinkButton small kind="quiet" icon={Pencil} to={paths.editWorkflow(workflow.name)}>
+              {ui.edit}
+            </LinkButton>
+          </Allowed>
+          <Allowed to="operate" group={workflow.group}>
+            <Button
+              small
+              kind="quiet"
+              icon={Play}
+              aria-label={t.startTitle(workflow.name)}
+              onClick={() => setStarting(workflow)}
+            >
+              {t.start}
+            </Button>
+          </Allowed>
         </>
       ),
     },

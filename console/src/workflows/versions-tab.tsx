@@ -4,6 +4,7 @@ import { Link, useNavigate } from "react-router";
 import { api } from "../api.ts";
 import { paths } from "../paths.ts";
 import type { WorkflowDef, WorkflowVersion } from "../sdk.ts";
+import { Allowed } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
 import { useAction } from "../ui/action.ts";
 import { IconButton } from "../ui/button.tsx";
@@ -88,7 +89,14 @@ export function VersionsTab({ workflow, versions }: Props): ReactNode {
               hidesHeader: true,
               end: true,
               cell: ({ version }) => (
-                <IconButton small icon={Trash2} label={t.deleteVersion(version)} onClick={() => remove.run(version)} />
+                <Allowed to="define" group={workflow.group}>
+                  <IconButton
+                    small
+                    icon={Trash2}
+                    label={t.deleteVersion(version)}
+                    onClick={() => remove.run(version)}
+                  />
+                </Allowed>
               ),
             },
           ]}

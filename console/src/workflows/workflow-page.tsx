@@ -5,6 +5,8 @@ import { type ReactNode, useState } from "react";
 import { useParams } from "react-router";
 import { paths } from "../paths.ts";
 import type { WorkflowDef } from "../sdk.ts";
+import { GroupBadge } from "../session/groups.tsx";
+import { Allowed } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
 import { Button, LinkButton } from "../ui/button.tsx";
 import { Select } from "../ui/form.tsx";
@@ -40,15 +42,21 @@ export function Component(): ReactNode {
   const actions = shown && (
     <>
       <Select aria-label={t.version} options={options} value={String(shown.version)} onChange={setVersion} />
-      <LinkButton icon={CalendarClock} to={paths.newSchedule(name)}>
-        {t.schedule}
-      </LinkButton>
-      <LinkButton icon={Pencil} to={paths.editWorkflow(name, shown.version)}>
-        {ui.edit}
-      </LinkButton>
-      <Button kind="primary" icon={Play} onClick={() => setStarting(true)}>
-        {t.start}
-      </Button>
+      <Allowed to="define">
+        <LinkButton icon={CalendarClock} to={paths.newSchedule(name)}>
+          {t.schedule}
+        </LinkButton>
+      </Allowed>
+      <Allowed to="define" group={shown.group}>
+        <LinkButton icon={Pencil} to={paths.editWorkflow(name, shown.version)}>
+          {ui.edit}
+        </LinkButton>
+      </Allowed>
+      <Allowed to="operate" group={shown.group}>
+        <Button kind="primary" icon={Play} onClick={() => setStarting(true)}>
+          {t.start}
+        </Button>
+      </Allowed>
     </>
   );
   const tabsOf = (workflow: WorkflowDef): Tab[] => [
@@ -75,6 +83,7 @@ export function Component(): ReactNode {
       fill
       title={name}
       parent={{ to: "/workflows", label: t.workflows }}
+      badge={<GroupBadge of={shown} />}
       subtitle={shown?.description}
       actions={actions}
     >
