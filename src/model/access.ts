@@ -26,7 +26,7 @@ export type Group = z.output<typeof groupSchema>;
 export const USER_ROLES = ["VIEWER", "OPERATOR", "EDITOR"] as const;
 export const TOKEN_ROLES = ["WORKER", ...USER_ROLES, "ADMIN"] as const;
 
-export const grantSchema = strict({
+const grantSchema = strict({
   namespace: scopeName.default("default"),
   group: groupOrAll,
   role: z.enum(USER_ROLES),
