@@ -2,13 +2,15 @@
 import { execSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 
-const read = (path) => JSON.parse(readFileSync(path, "utf8"));
+const packagesOf = (path) => (existsSync(path) ? JSON.parse(readFileSync(path, "utf8")).packages : {});
+
+// npm's record of what it installed, since a package's own manifest may misstate its version.
+const installed = packagesOf("node_modules/.package-lock.json");
 
 function isInstalled([folder, { version, optional }]) {
-  const manifest = `${folder}/package.json`;
-  return folder === "" || (existsSync(manifest) ? read(manifest).version === version : optional);
+  return folder === "" || (existsSync(`${folder}/package.json`) ? installed[folder]?.version === version : optional);
 }
 
-if (!Object.entries(read("package-lock.json").packages).every(isInstalled)) {
+if (!Object.entries(packagesOf("package-lock.json")).every(isInstalled)) {
   execSync("npm ci --include=dev --no-audit --no-fund", { stdio: "inherit" });
 }
