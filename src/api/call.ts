@@ -3,7 +3,8 @@ import type { FastifyReply, FastifyRequest } from "fastify";
 import { type Caller, actorOf } from "../access/callers.ts";
 import type { Right, Rights } from "../access/rights.ts";
 import type { SubjectTable } from "../engine/changes.ts";
-import { namesIn } from "../engine/subject.ts";
+import type { Deciding } from "../engine/needs.ts";
+import { type Subject, namesIn } from "../engine/subject.ts";
 import type { AuditEntry } from "../model/access.ts";
 import { DownbeatError, notFound } from "../model/errors.ts";
 import type { Owner, Scope } from "../model/owner.ts";
@@ -54,15 +55,17 @@ export function auditEntry(
   };
 }
 
+function* admit({ head, table }: Subject, rights: Rights, right: Right, name: () => string): Deciding {
+  if (!rights.sees(head)) throw notFound(LABELS[table] ?? table, name());
+  rights.demand(right, head.group);
+}
+
 export function sender(runtime: Runtime, request: FastifyRequest, right: Right): Runtime["send"] {
   const { rights } = request;
   return (kind, id, event, data, options) => {
     const name = (): string => (kind.table === "runs" ? id : (namesIn(id)[1] ?? ""));
     return runtime.send(kind, id, event, data, {
-      *admit({ head }) {
-        if (!rights.sees(head)) throw notFound(LABELS[kind.table] ?? kind.table, name());
-        rights.demand(right, head.group);
-      },
+      admit: (subject) => admit(subject, rights, right, name),
       audit: (_reply, owner) => [auditEntry(runtime, request, name(), owner)],
       ...options,
     });

@@ -22,7 +22,7 @@ export function startRun(
   request: StartRequest,
   mocks?: Mocks,
 ): Promise<string> {
-  const start = { ...startOf(rights, request, mocks !== undefined), mocks };
+  const start = { mocks, ...startOf(rights, request, mocks !== undefined) };
   return send(RUN, runtime.newId(), "start", start, { isFirst: true, admit: undefined, ...unlessRoutine(rights) });
 }
 

@@ -1,7 +1,9 @@
 /** What workers call: poll, report, log. */
 import { z } from "zod";
+import type { Rights } from "../access/rights.ts";
 import { RUN } from "../engine/decide.ts";
 import { existingTask } from "../engine/hand-outs.ts";
+import type { Deciding } from "../engine/needs.ts";
 import type { Run } from "../engine/run.ts";
 import { workersOf } from "../engine/sharing.ts";
 import { readTask } from "../engine/views.ts";
@@ -31,17 +33,19 @@ const pollFields = {
 };
 
 /** A worker reports on the tasks that its group's workers run, and an operator on any task of its group's runs. */
+function* admitReport(run: Run, rights: Rights, seq: number, sender: { isWorker: boolean }): Deciding {
+  const task = run.head.namespace === rights.namespace ? yield* run.tasks.get(seq) : undefined;
+  sender.isWorker = Boolean(task && run.operatorOf(task).forWorkers && rights.has("take", workersOf(run, task).group));
+  if (sender.isWorker) return;
+  if (!rights.sees(run.head)) throw notFound("Task", taskIdOf(run.id, seq));
+  rights.demand("operate", run.head.group);
+}
+
 function escortOf(runtime: Runtime, { rights, request }: Call, { runId, seq }: TaskAddress): Required<Escort> {
-  let isWorker = true;
+  const sender = { isWorker: true };
   return {
-    *admit(run: Run) {
-      const task = run.head.namespace === rights.namespace ? yield* run.tasks.get(seq) : undefined;
-      isWorker = Boolean(task && run.operatorOf(task).forWorkers && rights.has("take", workersOf(run, task).group));
-      if (isWorker) return;
-      if (!rights.sees(run.head)) throw notFound("Task", taskIdOf(runId, seq));
-      rights.demand("operate", run.head.group);
-    },
-    audit: (_reply, owner) => (isWorker ? [] : [auditEntry(runtime, request, taskIdOf(runId, seq), owner)]),
+    admit: (run: Run) => admitReport(run, rights, seq, sender),
+    audit: (_reply, owner) => (sender.isWorker ? [] : [auditEntry(runtime, request, taskIdOf(runId, seq), owner)]),
   };
 }
 
@@ -91,7 +95,7 @@ export function taskRoutes(route: Route, services: Services): void {
     // As in Conductor, the task's id decides, even if the result names another run.
     const address = addressOf(call.body.taskId);
     const data = { seq: address.seq, result: call.body };
-    return runtime.send(RUN, address.runId, "result", data, { ...escortOf(runtime, call, address), onDecided });
+    return runtime.send(RUN, address.runId, "result", data, { onDecided, ...escortOf(runtime, call, address) });
   }
 
   async function read(scope: Scope, taskId: string): Promise<TaskView> {

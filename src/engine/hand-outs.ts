@@ -56,7 +56,7 @@ export function* claim(run: Run, { seq, claimId, queue, workerId, leaseMs }: Cla
   if (task?.stage?.kind === "queued" && task.stage.queue === queue) {
     const until = leaseMs && run.now + leaseMs;
     begin(run, task, {
-      stage: { ...task.stage, kind: "held", claimId, until },
+      stage: { kind: "held", queue, since: task.stage.since, claimId, until },
       pollCount: task.pollCount + 1,
       workerId: workerId && cut(workerId, LIMITS.nameCharacters),
       callbackAfterSeconds: undefined,
@@ -117,5 +117,5 @@ export function* result(run: Run, { seq, result }: { seq: number; result: TaskRe
       if (result.logs.length > 0) yield* appendLogs(run, task, result.logs);
     }
   }
-  return isOpen(task.status) ? undefined : { ...workersOf(run, task), type: task.taskType, domain: task.domain ?? "" };
+  return isOpen(task.status) ? undefined : { type: task.taskType, domain: task.domain ?? "", ...workersOf(run, task) };
 }

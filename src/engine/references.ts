@@ -75,7 +75,7 @@ function* read(run: Run, path: Path): Deciding<Json> {
     const [root = "workflow"] = keys;
     // Paths that share a root may each want another part of it.
     const part = yield* rootOf(run, path.references.length > 0 ? keys.slice(0, 2) : keys);
-    if (part) roots.set(root, { ...roots.get(root), ...part });
+    if (part) roots.set(root, roots.has(root) ? { ...roots.get(root), ...part } : part);
   }
   return roots.size === 0 ? null : readPath(path, Object.fromEntries(roots));
 }
@@ -84,13 +84,19 @@ function* isSecret(run: Run, { keys: [, shelf, name = ""] }: Path): Deciding<boo
   return shelf === "secrets" || (shelf === "env" && (yield* vaultOf(run.head)).isSealed(name));
 }
 
+function* readUnlessSecret(run: Run, path: Path, use: SecretUse, secrets?: SecretUse[]): Deciding<Json> {
+  if (path.keys[0] !== "workflow" || !(yield* isSecret(run, path))) return yield* read(run, path);
+  secrets?.push(use);
+  return `\${${use.expression}}`;
+}
+
+function* idOf(run: Run, task?: Pick<Task, "seq">): Deciding<Json> {
+  return task ? run.idOf(task) : null;
+}
+
 function lookupIn(run: Run, task?: Pick<Task, "seq">, secrets?: SecretUse[]): Lookup<Need> {
-  return function* (path, expression, pointer) {
-    if (expression === "CPEWF_TASK_ID") return task ? run.idOf(task) : null;
-    if (path.keys[0] !== "workflow" || !(yield* isSecret(run, path))) return yield* read(run, path);
-    secrets?.push({ pointer, expression });
-    return `\${${expression}}`;
-  };
+  return (path, expression, pointer) =>
+    expression === "CPEWF_TASK_ID" ? idOf(run, task) : readUnlessSecret(run, path, { pointer, expression }, secrets);
 }
 
 /** Secrets stay literal; `secrets` collects where they stand. */

@@ -94,10 +94,10 @@ export class Run extends Subject<RunHead> {
     return this.plan.operatorOf(this.definitionOf(task));
   }
 
-  addTask(fields: Omit<Task, "seq">): Task {
+  /** Its number must be the head's `nextSeq`. */
+  addTask(task: Task): Task {
     const head = this.edit();
-    const task: Task = { seq: head.nextSeq++, ...fields };
-    head.lastSeq = task.seq;
+    head.lastSeq = head.nextSeq++;
     head.taskCount++;
     this.budget--;
     this.tasks.add(task);

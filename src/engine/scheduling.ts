@@ -30,18 +30,32 @@ function* placementAt(run: Run, at: Position, definition: WorkflowTask): Decidin
 
 export function addRecord(run: Run, definition: WorkflowTask, placement: Placement): Task {
   const { now } = run;
+  const names = run.plan.operatorOf(definition).names?.(definition);
+  // One literal with the fields that most tasks come to have: added one by one, they would make it a slow dictionary.
   return run.addTask({
+    seq: run.head.nextSeq,
     ref: definition.taskReferenceName,
-    ...placement,
-    taskType: definition.type,
-    taskDefName: definition.name,
-    ...run.plan.operatorOf(definition).names?.(definition),
+    at: placement.at,
+    loop: placement.loop,
+    passes: placement.passes,
+    definition: placement.definition,
+    taskType: names?.taskType ?? definition.type,
+    taskDefName: names?.taskDefName ?? definition.name,
     status: "SCHEDULED",
+    stage: undefined,
     input: {},
     output: {},
+    secrets: undefined,
+    reason: undefined,
+    settled: undefined,
     retryCount: 0,
     pollCount: 0,
+    workerId: undefined,
+    domain: undefined,
+    tickets: undefined,
+    callbackAfterSeconds: undefined,
     firstScheduledTime: now,
+    firstStartTime: undefined,
     scheduledTime: now,
     readyTime: now,
     startTime: 0,
@@ -117,8 +131,10 @@ export function* retry(run: Run, failed: Task, { delayMs, jitterMs, since, reaso
 export function* freshInput(run: Run, task: Task, secrets?: SecretUse[]): Deciding<JsonObject> {
   const { inputParameters, taskDefinition } = run.definitionOf(task);
   const defaults = (run.operatorOf(task).usesTemplate && taskDefinition?.inputTemplate) || {};
-  const input = yield* resolve(run, { ...defaults, ...inputParameters }, task, secrets);
-  for (const key of Object.keys(defaults)) {
+  const keys = Object.keys(defaults);
+  const template = keys.length > 0 ? { ...defaults, ...inputParameters } : inputParameters;
+  const input = yield* resolve(run, template, task, secrets);
+  for (const key of keys) {
     if (input[key] === null)
       input[key] = (yield* resolve(run, { [key]: defaults[key] ?? null }, task, secrets))[key] ?? null;
   }

@@ -46,7 +46,7 @@ export function viewTask(run: Run, task: Task, inputData: JsonObject, outputData
     workerId: task.workerId,
     subWorkflowId: task.child?.id,
     parentTaskId: task.at?.parent ? taskIdOf(run.id, task.at.parent) : undefined,
-    workflowTask: { ...definition, taskDefinition },
+    workflowTask: definition.taskDefinition ? definition : { ...definition, taskDefinition },
     taskDefinition,
     retryCount: task.retryCount,
     retried: task.retried ?? false,

@@ -5,7 +5,10 @@ export function after<T, U>(answer: Answer<T>, next: (value: T) => Answer<U>): A
   return answer instanceof Promise ? answer.then(next) : next(answer);
 }
 
-/** Work that yields questions for a source, and is resumed with each answer or has the refusal thrown into it. */
+/**
+ * Work that yields questions for a source, and is resumed with each answer or has the refusal thrown into it. On a hot
+ * path its function is declared once: V8 makes a prototype and a hidden class for each closure of a generator.
+ */
 export type Asking<Source, T = void> = Generator<(source: Source) => unknown, T, unknown>;
 
 /** Runs work to its end. It is synchronous for as long as the source is. */

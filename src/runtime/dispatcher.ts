@@ -6,7 +6,9 @@ import type { Logger } from "pino";
 import type { Changes } from "../engine/changes.ts";
 import { RUN } from "../engine/decide.ts";
 import { type Claim, type HandOut, type Hold, claim } from "../engine/hand-outs.ts";
+import type { Deciding } from "../engine/needs.ts";
 import { Run } from "../engine/run.ts";
+import type { Step } from "../engine/step.ts";
 import { isPassing } from "../model/errors.ts";
 import { parseTaskId } from "../model/ids.ts";
 import { Duty } from "./duty.ts";
@@ -102,25 +104,25 @@ export class Dispatcher {
     line.closeExpired();
   }
 
+  *#board(step: Step, handOffs: HandOff[]): Deciding {
+    for (const run of step.subjects.values()) {
+      if (!(run instanceof Run) || !run.exists) continue;
+      for (const { seq, stage } of run.newlyQueued()) {
+        const line = stage?.kind === "queued" ? this.#lines.get(stage.queue) : undefined;
+        const poller = line?.isDrained && !line.isReading ? line.next() : undefined;
+        if (!line || !poller) continue;
+        const request = this.#claimFor(poller, seq);
+        const handOff: HandOff = { runId: run.id, line, poller, seq, claimId: request.claimId };
+        handOffs.push(handOff);
+        handOff.handOut = yield* claim(run, request);
+      }
+    }
+  }
+
   #handOffs(): Rider {
     const handOffs: HandOff[] = [];
-    const lines = this.#lines;
-    const claimFor = (poller: Poller, seq: number): Claim => this.#claimFor(poller, seq);
     return {
-      *board(step) {
-        for (const run of step.subjects.values()) {
-          if (!(run instanceof Run) || !run.exists) continue;
-          for (const { seq, stage } of run.newlyQueued()) {
-            const line = stage?.kind === "queued" ? lines.get(stage.queue) : undefined;
-            const poller = line?.isDrained && !line.isReading ? line.next() : undefined;
-            if (!line || !poller) continue;
-            const request = claimFor(poller, seq);
-            const handOff: HandOff = { runId: run.id, line, poller, seq, claimId: request.claimId };
-            handOffs.push(handOff);
-            handOff.handOut = yield* claim(run, request);
-          }
-        }
-      },
+      board: (step) => this.#board(step, handOffs),
       alight: (outcome) => {
         for (const handOff of handOffs) {
           if (outcome === "unknown") this.#release(handOff.runId, handOff);

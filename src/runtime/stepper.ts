@@ -3,7 +3,7 @@ import { LRUCache } from "lru-cache";
 import type { Changes, StoredHead } from "../engine/changes.ts";
 import type { Deciding, Sources } from "../engine/needs.ts";
 import { type Circumstances, Step } from "../engine/step.ts";
-import type { Subject, SubjectKind } from "../engine/subject.ts";
+import { Subject, type SubjectKind } from "../engine/subject.ts";
 import { drive } from "../model/answer.ts";
 import { DownbeatError, isPassing } from "../model/errors.ts";
 import { OutcomeUnknown } from "../store/database.ts";
@@ -29,6 +29,17 @@ export interface StepperParts {
   circumstances(): Circumstances;
   newRider(): Rider | undefined;
   onCommit(changes: Changes): void;
+}
+
+function* decideAll(
+  given: Subject | Deciding<Subject>,
+  kind: SubjectKind,
+  envelopes: readonly Envelope[],
+  step: Step,
+  rider: Rider | undefined,
+): Deciding {
+  yield* fold(kind, given instanceof Subject ? given : yield* given, envelopes, step);
+  if (rider) yield* rider.board(step);
 }
 
 export class Stepper {
@@ -82,14 +93,9 @@ export class Stepper {
       const fresh = await this.#notFiredYet(envelopes);
       const circumstances = this.#parts.circumstances();
       for (const { timer } of fresh) circumstances.now = Math.max(circumstances.now, timer?.dueAt ?? 0);
-      const current = (step = new Step(circumstances));
-      function* decideAll(): Deciding {
-        view ??= yield* kind.open(id, stored);
-        yield* fold(kind, view, fresh, current);
-        if (rider) yield* rider.board(current);
-      }
-      await drive(decideAll(), this.#parts.sources);
-      return current.close();
+      step = new Step(circumstances);
+      await drive(decideAll(view ?? kind.open(id, stored), kind, fresh, step, rider), this.#parts.sources);
+      return step.close();
     };
 
     let isWritten: boolean;

@@ -1,4 +1,5 @@
 import { Piscina } from "piscina";
+import { extended } from "../../model/extended.ts";
 import type { Job, Reply } from "./job.ts";
 import { type Claim, Turns } from "./turns.ts";
 
@@ -42,7 +43,7 @@ export class Lane {
 
   /** Undefined if the job was sent behind a copy that took long. It must line up again, to let other scripts by. */
   runUnlessHeldUp(job: Job, shape: string): Promise<Reply | undefined> {
-    return this.run({ ...job, sent: { shape, at: process.hrtime.bigint() } });
+    return this.run(extended(job, { sent: { shape, at: process.hrtime.bigint() } }));
   }
 
   async close(reason: Error): Promise<void> {

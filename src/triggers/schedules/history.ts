@@ -1,4 +1,5 @@
 /** Every slot leaves a record. Slots in a row that share a fate share one. */
+import { extended } from "../../model/extended.ts";
 import type { SlotRecord } from "../../model/schedule.ts";
 import type { ScheduleSubject } from "./subject.ts";
 import type { Timing } from "./timing.ts";
@@ -43,7 +44,7 @@ export function record(
 ): SlotRecord {
   const { namespace, group } = subject.head;
   const state = outcome === "REPLACED" && !slot.workflowId ? "POLLED" : STATES[outcome];
-  const written: SlotRecord = { ...slot, state, outcome, reason };
+  const written: SlotRecord = extended(slot, { state, outcome, reason });
   subject.step.changes.slots.set(slot.executionId, { namespace, group, scheduleId: subject.id, record: written });
   return written;
 }

@@ -3,6 +3,7 @@ import { formatDate } from "../../calendar/date-format.ts";
 import { type Deciding, need } from "../../engine/needs.ts";
 import type { ScheduleLink } from "../../engine/run-head.ts";
 import { tryToStart } from "../../engine/starting.ts";
+import { extended } from "../../model/extended.ts";
 import type { Json } from "../../model/json.ts";
 import type { SlotRecord } from "../../model/schedule.ts";
 import { type Slot, record } from "./history.ts";
@@ -32,8 +33,7 @@ function* injectedInput({ head, now }: ScheduleSubject, slot: Slot): Deciding<In
   const dates = Object.entries(schedule.dateInputs ?? {}).map(
     ([key, { format, offset }]) => [key, formatDate(scheduledTime, zoneId, format, offset)] as const,
   );
-  return {
-    ...Object.fromEntries(dates),
+  const injected = {
     _startedByScheduler: schedule.name,
     _scheduledTime: scheduledTime,
     _executedTime: now,
@@ -43,6 +43,7 @@ function* injectedInput({ head, now }: ScheduleSubject, slot: Slot): Deciding<In
     _periodStart: formatDate(previous ?? scheduledTime, zoneId, ISO_8601),
     _periodEnd: formatDate(scheduledTime, zoneId, ISO_8601),
   };
+  return dates.length > 0 ? { ...Object.fromEntries(dates), ...injected } : injected;
 }
 
 export const WAS_DISABLED = "The schedule's group was disabled";
@@ -58,5 +59,10 @@ export function* startSlot(subject: ScheduleSubject, slot: Slot, link?: Schedule
   const given = slot.startWorkflowRequest ?? head.schedule.startWorkflowRequest;
   const request = { ...given, input: { ...(yield* injectedInput(subject, slot)), ...given.input } };
   const { workflowId, reason } = yield* tryToStart(step, { owner: head, request, schedule: link });
-  return record(subject, { ...slot, executionTime: step.now, workflowId }, workflowId ? "STARTED" : "FAILED", reason);
+  return record(
+    subject,
+    extended(slot, { executionTime: step.now, workflowId }),
+    workflowId ? "STARTED" : "FAILED",
+    reason,
+  );
 }
