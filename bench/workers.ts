@@ -18,6 +18,7 @@ export async function withWorker<T>(
     await reached(0);
     return await use(reached);
   } finally {
-    worker.kill();
+    // Until it is gone, its last poll could still take a task of the next measure.
+    if (worker.kill()) await once(worker, "exit");
   }
 }
