@@ -2,7 +2,8 @@
 import { inFlight, inTurn, percentile, report, timed } from "./measure.ts";
 import { whileProbing } from "./probe.ts";
 import type { Node, Stage } from "./stage.ts";
-import { PAYLOAD, w3Rate } from "./w3.ts";
+import { storeWith } from "./stored-runs.ts";
+import { w3Rate } from "./w3.ts";
 import { withWorker } from "./workers.ts";
 
 const SIZES = [1000, 10_000] as const;
@@ -125,21 +126,6 @@ export async function backlog(stage: Stage): Promise<void> {
 }
 
 const FIRST_PAGES = ["", "status=FAILED", "workflowType=filler AND status=COMPLETED"];
-
-/** Finished runs of three tasks each, made by one call for many. */
-async function storeWith(stage: Stage, runs: number): Promise<Node> {
-  const BATCH = 500;
-  const node = await stage.serve();
-  const tasks = ["a", "b", "c"].map((ref) => ({
-    name: ref,
-    taskReferenceName: ref,
-    type: "NOOP",
-    inputParameters: { payload: "${workflow.input}" },
-  }));
-  await node.define("filler", tasks);
-  await inFlight(BATCH, runs, () => node.text("POST", "/workflow/filler", PAYLOAD));
-  return stage.restart(node);
-}
 
 export async function history(stage: Stage): Promise<void> {
   const sizes = [10_000, 1_000_000];
