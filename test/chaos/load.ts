@@ -181,6 +181,19 @@ export class Load {
     await sleep(this.#dice.roll(2000));
   }
 
+  /** Of the schedules that tick each second, how far the last is from a time. While it catches up, its next run time hides that. */
+  async #lagBefore(time: number): Promise<number> {
+    let lag = 0;
+    for (const [name, period] of this.periods) {
+      if (period > 1000) continue;
+      const { results } = JSON.parse(
+        await this.call("GET", `/scheduler/search/executions?size=1&query=scheduleName=${name}`),
+      );
+      lag = Math.max(lag, time - (results[0]?.scheduledTime ?? 0));
+    }
+    return lag;
+  }
+
   /** Waits until nothing is left to do, or nothing moves any more. Returns the time up to which all slots are due. */
   async drain(stuckAfterMs: number): Promise<number> {
     this.#isStirring = false;
@@ -190,8 +203,9 @@ export class Load {
       const { starts, results } = this.seen;
       const allStarted = starts.size >= this.allowance;
       const behind = await count(`/scheduler/schedules/search?paused=false&query=nextRunTime<=${until}`);
-      if (allStarted && behind + (await count("/workflow/search?query=status=RUNNING")) === 0) break;
-      const now = `${starts.size} ${results.length} ${behind}`;
+      const lag = await this.#lagBefore(until);
+      if (allStarted && behind + lag + (await count("/workflow/search?query=status=RUNNING")) === 0) break;
+      const now = `${starts.size} ${results.length} ${behind} ${lag}`;
       if (now !== state) [state, since] = [now, Date.now()];
     }
     return until;
