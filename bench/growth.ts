@@ -8,15 +8,19 @@ import { withWorker } from "./workers.ts";
 
 const SIZES = [1000, 10_000] as const;
 
+function reportRatio(labels: string[], samples: number[][], unit: string): void {
+  const [small = NaN, large = NaN] = labels.map((label, index) => report(label, samples[index] ?? [], unit));
+  report("Ratio", [large / small], "times");
+}
+
 async function compare(
   what: string,
   measure: (size: number) => Promise<number>,
   sizes: readonly [number, number] = SIZES,
 ): Promise<void> {
   await measure(sizes[0]);
-  const samples = await inTurn(...sizes.map((size) => () => measure(size)));
-  const [small = NaN, large = NaN] = sizes.map((size, index) => report(`${size} ${what}`, samples[index] ?? [], "ms"));
-  report("Ratio", [large / small], "times");
+  const labels = sizes.map((size) => `${size} ${what}`);
+  reportRatio(labels, await inTurn(...sizes.map((size) => () => measure(size))), "ms");
 }
 
 async function compareStores(
@@ -27,11 +31,8 @@ async function compareStores(
   measure: (node: Node) => Promise<number>,
 ): Promise<void> {
   for (const node of nodes) await measure(node);
-  const samples = await inTurn(...nodes.map((node) => () => measure(node)));
-  const [small = NaN, large = NaN] = sizes.map((size, index) =>
-    report(`${what}, ${size} stored`, samples[index] ?? [], unit),
-  );
-  report("Ratio", [large / small], "times");
+  const labels = sizes.map((size) => `${what}, ${size} stored`);
+  reportRatio(labels, await inTurn(...nodes.map((node) => () => measure(node))), unit);
 }
 
 async function durationOf(node: Node, name: string, input: object): Promise<number> {
