@@ -16,7 +16,15 @@ import { accessWords } from "../words/access.ts";
 import { ownerWords } from "../words/owners.ts";
 import { uiWords } from "../words/ui.ts";
 import { Namespaces } from "./namespaces.tsx";
-import { type DialogProps, NameFields, type Named, RowButtons, checkFree, useNameColumns } from "./naming.tsx";
+import {
+  type DialogProps,
+  NameFields,
+  type Named,
+  RowButtons,
+  checkFree,
+  useDeletion,
+  useNameColumns,
+} from "./naming.tsx";
 
 /** The group is read again first, as the page may be older than someone's change. */
 async function change(name: string, changes: Partial<Group>): Promise<void> {
@@ -61,11 +69,7 @@ function Groups(): ReactNode {
     call: (name: string) => change(name, { enabled: false }),
     confirm: (name) => ({ title: t.groups.disableTitle(name), body: t.groups.disableBody, verb: t.groups.disable }),
   });
-  const remove = useAction({
-    call: (name: string) => api().groups.delete(name),
-    confirm: (name) => ({ title: t.deleteTitle(name), body: t.groups.deleteBody, verb: ui.delete }),
-    done: (_, name) => t.deleted(name),
-  });
+  const remove = useDeletion("groups");
 
   const columns: Column<Group>[] = [
     ...useNameColumns(),

@@ -6,13 +6,20 @@ import { hrefIn, namespace as current } from "../session/place.ts";
 import { useSession } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
 import { ActionDialog } from "../ui/action-dialog.tsx";
-import { useAction } from "../ui/action.ts";
 import { Button } from "../ui/button.tsx";
 import { Card } from "../ui/page.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { accessWords } from "../words/access.ts";
 import { uiWords } from "../words/ui.ts";
-import { type DialogProps, NameFields, type Named, RowButtons, checkFree, useNameColumns } from "./naming.tsx";
+import {
+  type DialogProps,
+  NameFields,
+  type Named,
+  RowButtons,
+  checkFree,
+  useDeletion,
+  useNameColumns,
+} from "./naming.tsx";
 
 function NamespaceDialog({ editing, onClose }: DialogProps<Namespace>): ReactNode {
   const t = useWords(accessWords);
@@ -41,11 +48,7 @@ export function Namespaces(): ReactNode {
   const t = useWords(accessWords);
   const ui = useWords(uiWords);
   const [dialog, setDialog] = useState<{ editing?: Namespace }>();
-  const remove = useAction({
-    call: (name: string) => api().namespaces.delete(name),
-    confirm: (name) => ({ title: t.deleteTitle(name), body: t.namespaces.deleteBody, verb: ui.delete }),
-    done: (_, name) => t.deleted(name),
-  });
+  const remove = useDeletion("namespaces");
 
   const columns: Column<Namespace>[] = [
     ...useNameColumns(55),

@@ -1,8 +1,10 @@
 /** The parts that the dialogs and tables of named things share. */
 import { Pencil, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
+import { api } from "../api.ts";
 import { type Page, type Paging, everyResult } from "../sdk.ts";
 import { useWords } from "../shell/preferences.ts";
+import { type Action, useAction } from "../ui/action.ts";
 import { IconButton } from "../ui/button.tsx";
 import { TextField } from "../ui/form.tsx";
 import type { Column } from "../ui/table.tsx";
@@ -28,6 +30,16 @@ export async function checkFree(
 ): Promise<void> {
   const all = await everyResult((paging) => things.list(paging));
   if (all.some((other) => other.name === name)) throw new Error(t.taken(name));
+}
+
+export function useDeletion(kind: "namespaces" | "groups" | "users"): Action<string> {
+  const t = useWords(accessWords);
+  const ui = useWords(uiWords);
+  return useAction({
+    call: (name: string) => api()[kind].delete(name),
+    confirm: (name) => ({ title: t.deleteTitle(name), body: t[kind].deleteBody, verb: ui.delete }),
+    done: (_, name) => t.deleted(name),
+  });
 }
 
 interface FieldsProps {

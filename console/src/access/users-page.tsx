@@ -5,7 +5,6 @@ import { api } from "../api.ts";
 import { type User, everyResult } from "../sdk.ts";
 import { useSession } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
-import { useAction } from "../ui/action.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
 import { NamedList } from "../ui/named-list.tsx";
@@ -16,7 +15,7 @@ import { Time } from "../ui/time.tsx";
 import { accessWords } from "../words/access.ts";
 import { shellWords } from "../words/shell.ts";
 import { uiWords } from "../words/ui.ts";
-import { RowButtons, useNameColumns } from "./naming.tsx";
+import { RowButtons, useDeletion, useNameColumns } from "./naming.tsx";
 import { UserDialog } from "./user-dialog.tsx";
 
 function Rights({ user: { admin, grants } }: { user: User }): ReactNode {
@@ -40,11 +39,7 @@ export function Component(): ReactNode {
   const query = useQuery({ queryKey: ["users"], queryFn: () => everyResult((paging) => api().users.list(paging)) });
   const isFirst = query.data?.length === 0;
   const [dialog, setDialog] = useState<{ editing?: User }>();
-  const remove = useAction({
-    call: (name: string) => api().users.delete(name),
-    confirm: (name) => ({ title: t.deleteTitle(name), body: t.users.deleteBody, verb: ui.delete }),
-    done: (_, name) => t.deleted(name),
-  });
+  const remove = useDeletion("users");
 
   const columns: Column<User>[] = [
     ...useNameColumns(24),
