@@ -2,7 +2,15 @@
 import { z } from "zod";
 import { flag, listOf, payload, strict } from "./fields.ts";
 
-export const APPLY_KINDS = ["taskDefs", "workflows", "eventHandlers", "calendars", "schedules"] as const;
+export const APPLY_KINDS = [
+  "taskDefs",
+  "workflows",
+  "eventHandlers",
+  "calendars",
+  "jobs",
+  "retryScenes",
+  "schedules",
+] as const;
 export type ApplyKind = (typeof APPLY_KINDS)[number];
 
 const definitions = listOf(payload);
@@ -12,6 +20,8 @@ export const applyRequestSchema = strict({
   workflows: definitions,
   eventHandlers: definitions,
   calendars: definitions,
+  jobs: definitions,
+  retryScenes: definitions,
   schedules: definitions,
   dryRun: flag.default(false).describe("Checks everything and reports the changes, but saves nothing"),
 });

@@ -1,5 +1,7 @@
 import type { Calendar } from "./calendar.ts";
 import type { EventHandler } from "./event-handler.ts";
+import type { Job } from "./job.ts";
+import type { RetryScene } from "./retry-scene.ts";
 import type { TaskDef } from "./task-def.ts";
 import type { WorkflowDef } from "./workflow-def.ts";
 
@@ -9,6 +11,8 @@ export interface DefinitionOf {
   task: TaskDef;
   eventHandler: EventHandler;
   calendar: Calendar;
+  job: Job;
+  retryScene: RetryScene;
 }
 
 export type DefinitionKind = keyof DefinitionOf;
@@ -26,4 +30,6 @@ export const DEFINITION_LABELS: Record<DefinitionKind, string> = {
   task: "Task definition",
   eventHandler: "Event handler",
   calendar: "Calendar",
+  job: "Job",
+  retryScene: "Retry scene",
 };

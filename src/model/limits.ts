@@ -32,4 +32,10 @@ export const LIMITS = {
   blockingSeconds: 600,
   secretCharacters: 65_536,
   sessionsOfUser: 100,
+  labelsBytes: 500,
+  handlersOfWorker: 1000,
+  workerConcurrency: 10_000,
+  workerLosses: 3,
+  runsWithoutWorker: 10,
+  retriesOfItem: 10_000,
 } as const;

@@ -2,10 +2,15 @@
 import { z } from "zod";
 import { payload } from "./fields.ts";
 import { taskDefSchema } from "./task-def.ts";
+import { progressSchema } from "./worker.ts";
 import { workflowDefSchema, workflowTaskSchema } from "./workflow-def.ts";
 
 export const runStatusSchema = z.enum(["RUNNING", "PAUSED", "COMPLETED", "FAILED", "TIMED_OUT", "TERMINATED"]);
 export type RunStatus = z.output<typeof runStatusSchema>;
+
+/** What a run is a run of. */
+export const runKindSchema = z.enum(["WORKFLOW", "JOB", "RETRY"]);
+export type RunKind = z.output<typeof runKindSchema>;
 
 export const taskStatusSchema = z.enum([
   "SCHEDULED",
@@ -69,6 +74,7 @@ export const taskViewSchema = z
     rateLimitPerFrequency: z.int(),
     rateLimitFrequencyInSeconds: z.int(),
     runtimeMetadata: z.record(z.string(), z.string()).optional(),
+    progress: progressSchema.optional().describe("Downbeat's own. What its worker last said"),
   })
   .meta({ id: "Task" });
 export type TaskView = z.output<typeof taskViewSchema>;
@@ -77,6 +83,7 @@ export const runViewSchema = z
   .object({
     workflowId: z.string(),
     group: z.string(),
+    kind: runKindSchema,
     workflowName: z.string(),
     workflowVersion: z.int(),
     workflowDefinition: workflowDefSchema,
@@ -126,6 +133,7 @@ export const runSummarySchema = z
   .object({
     ...summaryFields,
     group: z.string(),
+    kind: runKindSchema,
     version: z.int(),
     status: runStatusSchema,
     priority: z.int(),
@@ -160,6 +168,12 @@ export type TaskSummary = z.output<typeof taskSummarySchema>;
 
 export const taskLogSchema = z.object({ taskId: z.string(), log: z.string(), createdTime: z.int() });
 export type TaskLog = z.output<typeof taskLogSchema>;
+
+export const runLogSchema = z.object({
+  lines: z.array(taskLogSchema.extend({ referenceTaskName: z.string(), workerId: text })),
+  cursor: z.int().describe("Send it as `after` to get the lines that follow"),
+});
+export type RunLog = z.output<typeof runLogSchema>;
 
 const waitSchema = z.object({
   taskId: z.string(),

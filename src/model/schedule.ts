@@ -42,7 +42,7 @@ export const ownScheduleFields = {
   ...groupField,
   ...timingFields,
   overlapPolicy: z
-    .enum(["ALLOW", "SKIP", "QUEUE_ONE", "QUEUE_ALL", "REPLACE"])
+    .enum(["ALLOW", "SKIP", "QUEUE_ONE", "QUEUE_ALL", "REPLACE", "REPAIR"])
     .optional()
     .describe("ALLOW if left out"),
   catchupPerSecond: integer(1, 1000).optional().describe("20 if left out"),
@@ -52,16 +52,14 @@ export const ownScheduleFields = {
   dateInputs: z.record(name, dateInputSchema).optional().describe("Inputs that hold the slot's date, by their key"),
 };
 
-const conductorFields = {
-  name,
-  description: z.string().optional(),
+/** Conductor's fields that say when a schedule fires. */
+export const timetableFields = {
   cronExpression: z.string().optional(),
   zoneId: label.optional(),
   cronSchedules: z
     .array(lenient({ cronExpression: z.string(), zoneId: label.optional() }))
     .max(MAX_CRON_ENTRIES)
     .default(() => []),
-  startWorkflowRequest: startRequestSchema,
   runCatchupScheduleInstances: flag.default(false),
   paused: flag.default(false),
   pausedReason: z.string().optional(),
@@ -69,7 +67,13 @@ const conductorFields = {
   scheduleEndTime: time.optional().describe("Inclusive; 0 means none"),
 };
 
-const scheduleFields = { ...conductorFields, ...ownScheduleFields };
+const scheduleFields = {
+  name,
+  description: z.string().optional(),
+  startWorkflowRequest: startRequestSchema,
+  ...timetableFields,
+  ...ownScheduleFields,
+};
 
 export const scheduleSchema = lenient(scheduleFields).meta({ id: "SaveScheduleRequest" });
 export type Schedule = z.output<typeof scheduleSchema>;
@@ -85,6 +89,7 @@ export const scheduleViewSchema = z
     nextRunTime: z.int().optional(),
     syntaxInForce: z.enum(SYNTAXES).optional(),
     inWords: z.string().optional().describe("When it fires, in the language that the request accepts"),
+    job: z.string().optional().describe("The job that it belongs to, and is saved and deleted with"),
     warnings: z.array(z.string()),
     problem: z.string().optional().describe("Why it cannot fire"),
     overdue: z.boolean().describe("Its next slot should have fired a while ago"),

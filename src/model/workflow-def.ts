@@ -83,7 +83,7 @@ export const workflowTaskSchema = lenient({
   loopOver: taskList.default(() => []),
 }).meta({ id: "WorkflowTask" }) as z.ZodType<WorkflowTask, JsonObject>;
 
-const retentionSchema = strict({
+export const retentionSchema = strict({
   days: integer(0, 36_500).optional().describe("How long an ended run is kept; 0 means for ever"),
   successes: integer(0).optional().describe("How many of the latest completed runs are kept"),
   failures: integer(0).optional().describe("How many of the latest other ended runs are kept"),

@@ -1,0 +1,151 @@
+/** A job is a one-step workflow and its schedule, saved in one call. */
+import { z } from "zod";
+import { emptyPayload, flag, integer, label, name, payload, seconds, sharingFields, strict, time } from "./fields.ts";
+import type { Json } from "./json.ts";
+import { LIMITS } from "./limits.ts";
+import { ownScheduleFields, slotRecordSchema, timetableFields } from "./schedule.ts";
+import { labelsSchema, onWorkerLostSchema, routingSchema } from "./worker.ts";
+import { retentionSchema } from "./workflow-def.ts";
+
+/** Workers that were started with `--allow-commands` serve this handler. */
+export const COMMAND_HANDLER = "downbeat:command";
+
+export const handlerName = name.refine((text) => !text.startsWith("downbeat:"), "must not begin with downbeat:");
+
+/** The fields of an HTTP task's request. */
+export const httpCallSchema = strict({
+  uri: z.string().min(1),
+  method: z
+    .string()
+    .toUpperCase()
+    .pipe(z.enum(["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]))
+    .optional()
+    .describe("If left out: POST with a body or in a retry scene, or else GET"),
+  headers: payload.optional(),
+  body: z.custom<Json>().optional().describe("If left out of a POST, PUT or PATCH: the run's input"),
+  accept: z.string().optional(),
+  contentType: z.string().optional(),
+  connectionTimeOut: integer(0).optional().describe("Milliseconds"),
+  readTimeOut: integer(0).optional().describe("Milliseconds. If left out: timeoutSeconds, or else a minute"),
+});
+export type HttpCall = z.output<typeof httpCallSchema>;
+
+/** How the tasks of a job or a retry scene are served. */
+export const servingFields = {
+  description: z.string().optional(),
+  handler: handlerName.optional(),
+  http: httpCallSchema.optional().describe("In place of a handler: a call that the server makes"),
+  routing: routingSchema.optional().describe("LEAST_BUSY if left out"),
+  labels: labelsSchema.optional().describe("Only workers that have all of these get its tasks"),
+  onWorkerLost: onWorkerLostSchema.optional().describe("RETRY if left out"),
+  timeoutSeconds: seconds.default(0).describe("Of one attempt; 0 means none"),
+  retention: retentionSchema.optional(),
+  ...sharingFields,
+};
+
+const withoutNul = z.string().refine((text) => !text.includes("\0"), "must not hold a NUL character");
+const { group: _group, ...scheduleOptions } = ownScheduleFields;
+
+const jobFields = {
+  ...servingFields,
+  command: withoutNul.min(1).optional().describe("In place of a handler: a line or script for a worker's shell"),
+  cwd: withoutNul.optional(),
+  env: z
+    .record(z.string().regex(/^[^=\0]+$/, "is not a variable's name"), withoutNul)
+    .optional()
+    .describe("For the command. A value may use ${workflow.secrets.NAME}"),
+  stdin: z.string().optional().describe("For the command, in place of the input as JSON"),
+  shell: withoutNul.min(1).optional().describe("For the command; /bin/sh if left out"),
+  input: emptyPayload,
+  mode: z.enum(["SINGLE", "BROADCAST", "SHARD", "MAP"]).default("SINGLE"),
+  shards: z
+    .union([integer(1, LIMITS.forkWidth), z.array(z.custom<Json>()).min(1).max(LIMITS.forkWidth)], {
+      error: `must be a count from 1 to ${LIMITS.forkWidth}, or a list of that many parameters`,
+    })
+    .optional(),
+  reduce: handlerName.optional().describe("For MAP: the handler that gets the results of the tasks without children"),
+  reducers: integer(1, 1000).optional().describe("Splits those results among this many tasks; one more merges theirs"),
+  retryCount: integer(0).default(0).describe("For each task"),
+  retryDelaySeconds: seconds.default(0),
+  schedule: strict({ ...timetableFields, ...scheduleOptions }).optional(),
+};
+
+export type Refuse = (field: string, message: string) => void;
+
+/** Exactly one of these fields says what is run. */
+export function checkWork(given: Record<string, unknown>, fields: readonly string[], refuse: Refuse): void {
+  const [first, second] = fields.filter((field) => given[field] !== undefined);
+  if (!first) refuse("handler", `is required, or in its place ${fields.slice(1).join(" or ")}`);
+  if (second) refuse(second, `cannot be used together with ${first}`);
+  for (const field of given.http ? ["routing", "labels", "onWorkerLost"] : [])
+    if (given[field] !== undefined) refuse(field, "does not apply to http, which the server calls itself");
+}
+
+export const jobRequestSchema = strict({ name: name.optional(), ...jobFields })
+  .superRefine((job, context) => {
+    const refuse: Refuse = (field, message) => context.addIssue({ code: "custom", path: [field], message });
+    const onlyWith = (isMet: unknown, what: string, ...fields: (keyof typeof job)[]): void => {
+      for (const field of fields) if (!isMet && job[field] !== undefined) refuse(field, `applies only with ${what}`);
+    };
+    checkWork(job, ["handler", "http", "command"], refuse);
+    onlyWith(job.command, "command", "cwd", "env", "stdin", "shell");
+    onlyWith(job.mode === "SHARD", "mode SHARD", "shards");
+    onlyWith(job.mode === "MAP", "mode MAP", "reduce");
+    onlyWith(job.reduce, "reduce", "reducers");
+    if (job.mode === "SHARD" && !job.shards) refuse("shards", "is required with mode SHARD");
+    if (job.http && job.mode !== "SINGLE") refuse("mode", "must be SINGLE with http, which the server calls itself");
+    if (job.command && job.mode === "MAP") refuse("mode", "MAP needs a handler, as a command cannot add tasks");
+  })
+  .meta({ id: "SaveJobRequest" });
+
+export type Job = z.output<typeof jobRequestSchema> & { name: string };
+
+export const jobViewSchema = z
+  .object({
+    name: z.string(),
+    ...jobFields,
+    createTime: time,
+    updateTime: time,
+    paused: flag,
+    pausedReason: z.string().optional(),
+    nextRunTime: z.int().optional(),
+    inWords: z.string().optional().describe("When it fires, in the language that the request accepts"),
+    warnings: z.array(z.string()),
+  })
+  .meta({ id: "Job" });
+export type JobView = z.output<typeof jobViewSchema>;
+
+export const jobRunRequestSchema = strict({
+  input: payload.optional().describe("Laid over the job's own input"),
+  idempotencyKey: label.optional().describe("A repeat gets the first call's run"),
+});
+
+export const jobRunSchema = z.object({
+  workflowId: z.string().optional().describe("Absent if the schedule's overlap policy has queued or skipped the run"),
+  outcome: slotRecordSchema.shape.outcome,
+  reason: z.string().optional(),
+});
+export type JobRun = z.output<typeof jobRunSchema>;
+
+export const childrenRequestSchema = strict({
+  inputs: z.array(payload).max(LIMITS.forkWidth).describe("One task for each, laid over the run's input"),
+  name: label.optional().describe("Shown to the children as _map.name"),
+  offset: integer(0).default(0).describe("How many children this attempt has added before; a retry adds none twice"),
+  fence: integer(0).optional(),
+});
+export type ChildrenRequest = z.output<typeof childrenRequestSchema>;
+
+/** In a task's input as `_shard`, for the modes SHARD and BROADCAST. */
+export interface Shard {
+  index: number;
+  total: number;
+  parameter: Json;
+}
+
+/** In a task's input as `_map`, for the mode MAP. */
+export interface MapPlace {
+  stage: "ROOT" | "MAP" | "REDUCE" | "MERGE";
+  name?: string;
+  /** For REDUCE and MERGE: the outputs of the stage before. */
+  results?: Json[];
+}

@@ -1,0 +1,111 @@
+/** What a worker and the server say on `GET /api/workers/connect`, one JSON text to a WebSocket message. */
+import { z } from "zod";
+import type { ErrorCode } from "./errors.ts";
+import { emptyPayload, integer, label, listOf, name, payload, scopeName, strict, time } from "./fields.ts";
+import type { JsonObject } from "./json.ts";
+import { LIMITS } from "./limits.ts";
+import { labelsSchema } from "./worker.ts";
+
+/** One hand-out of a task. A later one, of that task or of its retry, has a higher fence. */
+const handOut = { taskId: z.string(), fence: integer(1) };
+export type Fenced = z.output<z.ZodObject<typeof handOut>>;
+
+const helloSchema = z.object({
+  type: z.literal("hello"),
+  protocol: z.literal(1, "must be 1, the only version that this server speaks"),
+  id: z.uuid().describe("Names the session. The same id takes it up again, on any node"),
+  name,
+  group: scopeName.optional(),
+  domain: label.optional(),
+  handlers: z.array(name).max(LIMITS.handlersOfWorker),
+  labels: labelsSchema.default(() => ({})),
+  concurrency: integer(1, LIMITS.workerConcurrency),
+  holding: listOf(z.object(handOut)).describe("Every task that it runs, or whose result is not acknowledged"),
+  draining: z.boolean().default(false),
+});
+export type Hello = z.output<typeof helloSchema>;
+
+const resultSchema = z.object({
+  ...handOut,
+  status: z
+    .enum(["COMPLETED", "FAILED", "FAILED_WITH_TERMINAL_ERROR", "RETURNED"])
+    .describe("RETURNED puts the task back in its queue, at no cost to its retries"),
+  output: emptyPayload,
+  reason: z.string().optional(),
+});
+export type WorkerResult = z.output<typeof resultSchema>;
+
+const reportSchema = z.object({
+  type: z.literal("report"),
+  batch: z.int(),
+  logs: listOf(
+    z.object({
+      ...handOut,
+      offset: integer(0).describe("The task's `logged`, plus the lines sent before these; so none is stored twice"),
+      lines: z.array(z.object({ log: z.string(), createdTime: time.optional() })),
+    }),
+  ),
+  progress: listOf(
+    z.object({ ...handOut, percent: z.coerce.number().min(0).max(100).optional(), message: z.string().optional() }),
+  ),
+  results: listOf(resultSchema),
+});
+export type Report = z.output<typeof reportSchema>;
+
+export const workerMessageSchema = z.discriminatedUnion("type", [
+  helloSchema,
+  reportSchema,
+  z.object({ type: z.literal("ping"), sent: z.int() }),
+  /** Send no more tasks. */
+  z.object({ type: z.literal("drain") }),
+  /** Ends the session. What it still holds goes back to the queue, and the server closes the socket. */
+  z.object({ type: z.literal("bye") }),
+]);
+export type WorkerMessage = z.input<typeof workerMessageSchema>;
+
+export interface Command {
+  command: string;
+  cwd?: string;
+  env: Record<string, string>;
+  stdin?: string;
+  shell?: string;
+}
+
+export interface Assignment extends Fenced {
+  handler: string;
+  input: JsonObject;
+  workflowId: string;
+  /** The name of the workflow, job or retry scene. */
+  workflowName: string;
+  /** For a retry item: its key. */
+  correlationId?: string;
+  /** From 1. */
+  attempt: number;
+  /** How many lines its log has already. */
+  logged: number;
+  /** The server cancels it then. A worker that is cut off should stop it too. */
+  timeoutMs?: number;
+  /** Only for a job's own command. */
+  command?: Command;
+  /** The secrets that its task definition names in `runtimeMetadata`. */
+  runtimeMetadata?: Record<string, string>;
+}
+
+export type ServerMessage =
+  /** `isOnlyNode`: while this server is down, nobody can give the worker's tasks to another. */
+  | { type: "welcome"; group: string; leaseMs: number; isOnlyNode: boolean }
+  | { type: "tasks"; tasks: Assignment[] }
+  /** They no longer count. Each takes up its place until the worker reports a result for it, of any status. */
+  | { type: "cancel"; tasks: Fenced[] }
+  /** The report is on disk. */
+  | { type: "ack"; batch: number }
+  | { type: "pong"; sent: number }
+  /** The server closes the socket. Coming back is of use only if it is `retryable`. */
+  | { type: "refusal"; code: ErrorCode; message: string; retryable: boolean };
+
+/** For `POST /api/workers/declarations`, which a worker's token may call. */
+export const declarationsSchema = strict({
+  group: scopeName.optional(),
+  jobs: listOf(payload).describe("With their names, and served by a handler"),
+  retryScenes: listOf(payload),
+});

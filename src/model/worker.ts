@@ -1,0 +1,48 @@
+/** The workers of a fleet, and how tasks are matched with them. */
+import { z } from "zod";
+import { label, name } from "./fields.ts";
+import { LIMITS } from "./limits.ts";
+
+export const routingSchema = z.enum([
+  "LEAST_BUSY",
+  "ROUND_ROBIN",
+  "RANDOM",
+  "CONSISTENT_HASH",
+  "LEAST_RECENTLY_USED",
+  "LEAST_FREQUENTLY_USED",
+  "FIRST",
+  "LAST",
+  "FAILOVER",
+  "BUSY_OVER",
+]);
+export type Routing = z.output<typeof routingSchema>;
+
+export const onWorkerLostSchema = z.enum(["RETRY", "FAIL"]);
+
+export const labelsSchema = z
+  .record(name, label)
+  .refine(
+    (labels) => new TextEncoder().encode(JSON.stringify(labels)).length <= LIMITS.labelsBytes,
+    `must take no more than ${LIMITS.labelsBytes} bytes as JSON`,
+  );
+export type Labels = z.output<typeof labelsSchema>;
+
+export const progressSchema = z.object({ percent: z.number().optional(), message: z.string().optional() });
+export type Progress = z.output<typeof progressSchema>;
+
+export const workerSchema = z
+  .object({
+    workerId: z.string().describe("Its name, as in the tasks that it takes"),
+    queues: z.array(z.string()).describe("The handlers and types of task that it serves"),
+    lastPollTime: z.int(),
+    status: z.enum(["POLLING", "CONNECTED", "DRAINING"]).describe("POLLING for one that uses Conductor's HTTP calls"),
+    group: z.string(),
+    id: z.string().optional().describe("Of its session. One that polls has none, nor the fields below"),
+    labels: z.record(z.string(), z.string()).optional(),
+    concurrency: z.int().optional(),
+    running: z.int().optional(),
+    node: z.string().optional(),
+    startTime: z.int().optional(),
+  })
+  .meta({ id: "Worker" });
+export type WorkerView = z.output<typeof workerSchema>;
