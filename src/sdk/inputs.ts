@@ -9,6 +9,8 @@ import type {
 } from "../model/access.ts";
 import type { calendarRequestSchema } from "../model/calendar.ts";
 import type { eventHandlerSchema } from "../model/event-handler.ts";
+import type { jobRequestSchema } from "../model/job.ts";
+import type { retrySceneRequestSchema } from "../model/retry-scene.ts";
 import type { FixRequest, RerunRequest, StartRequest, taskResultSchema } from "../model/requests.ts";
 import type { Schedule, backfillRequestSchema, ownScheduleFields, previewRequestSchema } from "../model/schedule.ts";
 import type { TaskDef } from "../model/task-def.ts";
@@ -50,9 +52,18 @@ export type ScheduleInput = Draft<
   { startWorkflowRequest: StartInput } & { [Field in keyof OwnScheduleFields]: OwnScheduleFields[Field] | null }
 >;
 
-export type DelayedInput = { startWorkflowRequest: StartInput } & (
-  { at: number; after?: undefined } | { after: string; at?: undefined }
-);
+export type JobInput = Omit<z.input<typeof jobRequestSchema>, "input"> & { input?: Payload };
+export type RetrySceneInput = z.input<typeof retrySceneRequestSchema>;
+export type RetryItemInput = { key?: string; input?: Payload };
+
+/** Some dead letters, or the oldest 10,000 of a scene. */
+export type LetterSelection = { ids: readonly string[]; scene?: undefined } | { scene: string; ids?: undefined };
+
+type DelayedWork =
+  | { startWorkflowRequest: StartInput; job?: undefined; input?: undefined }
+  | { job: string; input?: Payload; startWorkflowRequest?: undefined };
+
+export type DelayedInput = DelayedWork & ({ at: number; after?: undefined } | { after: string; at?: undefined });
 
 export type RerunInput = Draft<RerunRequest, never, { taskInput?: Payload; workflowInput?: Payload }>;
 export type FixInput = Draft<FixRequest, never, { workflowInput?: Payload; taskInputs?: Record<string, Payload> }>;

@@ -1,13 +1,8 @@
-/** Who has been seen in the last 30 seconds. */
+/** Who is connected, or has been seen in the last 30 seconds. */
 import type { Page } from "../model/page.ts";
-import { Resource } from "./connection.ts";
+import type { WorkerView } from "../model/worker.ts";
+import { Resource, path } from "./connection.ts";
 import type { Paging } from "./inputs.ts";
-
-export interface WorkerView {
-  workerId: string;
-  queues: string[];
-  lastPollTime: number;
-}
 
 export interface NodeView {
   name: string;
@@ -17,6 +12,15 @@ export interface NodeView {
 export class Workers extends Resource {
   list(paging: Paging = {}): Promise<Page<WorkerView>> {
     return this.http.json("GET", "/workers", { query: paging });
+  }
+
+  /** A connected worker finishes its tasks and gets no new ones. `id` is its session's. */
+  async drain(id: string): Promise<void> {
+    return this.http.act("POST", path`/workers/${id}/drain`, { repeatable: true });
+  }
+
+  async resume(id: string): Promise<void> {
+    return this.http.act("POST", path`/workers/${id}/resume`, { repeatable: true });
   }
 }
 

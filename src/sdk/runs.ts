@@ -2,8 +2,9 @@ import type { JsonObject } from "../model/json.ts";
 import type { OutlineOptions, RunOutline } from "../model/outline.ts";
 import type { BulkReply, Page } from "../model/page.ts";
 import type { ResultStatus } from "../model/requests.ts";
-import type { Explanation, RunStatus, RunSummary, RunView, TaskStatus, TaskView } from "../model/run.ts";
+import type { Explanation, RunLog, RunStatus, RunSummary, RunView, TaskStatus, TaskView } from "../model/run.ts";
 import { Resource, path } from "./connection.ts";
+import { newKey } from "./idempotency.ts";
 import type { FixInput, Paging, Payload, RerunInput, Search, StartInput } from "./inputs.ts";
 import { type WaitOptions, poll } from "./waiting.ts";
 
@@ -15,17 +16,17 @@ export interface RunState {
   variables?: JsonObject;
 }
 
+export type RunLogLine = RunLog["lines"][number];
+
+const LOG_PAGE = 500;
+
+type LogPaging = { after?: number; size?: number };
 type Ids = readonly string[];
 type Reason = { reason?: string };
 type Restart = { useLatestDefinitions?: boolean };
 
 // The model's `isLive` would bring its schemas into a browser's bundle.
 const hasEnded = ({ status }: RunState): boolean => status !== "RUNNING" && status !== "PAUSED";
-
-/** `crypto.randomUUID` is missing from pages that are served over plain HTTP. */
-function newKey(): string {
-  return Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(16).padStart(8, "0")).join("");
-}
 
 export class Runs extends Resource {
   readonly bulk: BulkRuns = new BulkRuns(this.http);
@@ -54,6 +55,27 @@ export class Runs extends Resource {
   /** The status and times of the run's tasks without their payloads, or only of those that have changed. */
   async outline(id: string, options: OutlineOptions = {}): Promise<RunOutline> {
     return this.http.json("GET", path`/workflow/${id}/outline`, { query: { ...options } });
+  }
+
+  /** The lines that all its tasks have logged, in order of arrival. Pass the reply's `cursor` as `after` to read on. */
+  async logs(id: string, { signal, ...query }: LogPaging & WaitOptions = {}): Promise<RunLog> {
+    return this.http.json("GET", path`/workflow/${id}/logs`, { query, signal });
+  }
+
+  /** Yields the log's lines as they arrive, and ends after the last line of an ended run. */
+  async *followLogs(
+    id: string,
+    { after, signal }: Pick<LogPaging, "after"> & WaitOptions = {},
+  ): AsyncGenerator<RunLogLine, void> {
+    // The status is read before the lines, so that none can arrive behind the last reading.
+    for await (const _state of this.watch(id, { signal })) {
+      for (;;) {
+        const { lines, cursor } = await this.logs(id, { after, size: LOG_PAGE, signal });
+        after = cursor;
+        yield* lines;
+        if (lines.length < LOG_PAGE) break;
+      }
+    }
   }
 
   /** What the run is waiting for, or why it ended. */

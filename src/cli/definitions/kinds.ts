@@ -3,6 +3,8 @@ import type { z } from "zod";
 import type { ApplyKind } from "../../model/apply.ts";
 import { calendarRequestSchema } from "../../model/calendar.ts";
 import { eventHandlerSchema } from "../../model/event-handler.ts";
+import { jobRequestSchema } from "../../model/job.ts";
+import { retrySceneRequestSchema } from "../../model/retry-scene.ts";
 import { scheduleSchema, scheduleViewSchema } from "../../model/schedule.ts";
 import { taskDefSchema } from "../../model/task-def.ts";
 import { workflowDefSchema } from "../../model/workflow-def.ts";
@@ -53,13 +55,28 @@ export const KINDS: Record<ApplyKind, Kind> = {
     marks: ["daysOff", "workingDays", "weekend", "source"],
     list: (client) => everyResult((paging) => client.calendars.list(paging)),
   },
+  jobs: {
+    title: "Job",
+    folder: "jobs",
+    schema: jobRequestSchema,
+    marks: ["handler", "http", "command"],
+    list: (client) => everyResult((paging) => client.jobs.list(paging)),
+  },
+  retryScenes: {
+    title: "RetryScene",
+    folder: "retry-scenes",
+    schema: retrySceneRequestSchema,
+    marks: ["backoff", "onComplete"],
+    list: (client) => everyResult((paging) => client.retryScenes.list(paging)),
+  },
   schedules: {
     title: "Schedule",
     folder: "schedules",
     schema: scheduleSchema,
     marks: ["startWorkflowRequest", "cronExpression", "cronSchedules", "every"],
     replyFields: Object.keys(scheduleViewSchema.shape),
-    list: (client) => client.schedules.list(),
+    // A job's schedule is a part of the job.
+    list: async (client) => (await client.schedules.list()).filter(({ job }) => job === undefined),
   },
 };
 

@@ -1,0 +1,46 @@
+import type { JobRun, JobView } from "../model/job.ts";
+import type { Page } from "../model/page.ts";
+import type { RunSummary } from "../model/run.ts";
+import { Resource, path } from "./connection.ts";
+import { newKey } from "./idempotency.ts";
+import type { JobInput, Paging, Payload, Search } from "./inputs.ts";
+
+export class Jobs extends Resource {
+  list(paging: Paging = {}): Promise<Page<JobView>> {
+    return this.http.json("GET", "/jobs", { query: paging });
+  }
+
+  async get(name: string): Promise<JobView> {
+    return this.http.json("GET", path`/jobs/${name}`);
+  }
+
+  /** Creates or replaces the job and its schedule. The reply has `warnings`. */
+  async save(name: string, job: JobInput): Promise<JobView> {
+    return this.http.json("PUT", path`/jobs/${name}`, { body: job, repeatable: true });
+  }
+
+  async delete(name: string): Promise<void> {
+    return this.http.act("DELETE", path`/jobs/${name}`);
+  }
+
+  /** Runs it once, now. Without a key of the caller's, one is made, so that a retry cannot start a second run. */
+  async run(name: string, request: { input?: Payload; idempotencyKey?: string } = {}): Promise<JobRun> {
+    const body = { ...request, idempotencyKey: request.idempotencyKey || newKey() };
+    return this.http.json("POST", path`/jobs/${name}/run`, { body, repeatable: true });
+  }
+
+  /** Its runs, newest first. */
+  runs(name: string, search: Search = {}): Promise<Page<RunSummary>> {
+    const query = [`workflowType IN (${JSON.stringify(name)})`, search.query].filter(Boolean).join(" AND ");
+    return this.http.json("GET", "/workflow/search", { query: { sort: "startTime:DESC", ...search, query } });
+  }
+
+  /** Pauses its schedule, and stops the runs that no worker has begun. */
+  async pause(name: string, options: { reason?: string } = {}): Promise<void> {
+    return this.http.act("POST", path`/jobs/${name}/pause`, { query: options, repeatable: true });
+  }
+
+  async resume(name: string): Promise<void> {
+    return this.http.act("POST", path`/jobs/${name}/resume`);
+  }
+}
