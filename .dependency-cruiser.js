@@ -16,6 +16,9 @@ const LAYERS = [
   "model/",
 ].map((layer) => `^src/${layer}`);
 
+/** The part of the SDK that needs Node. */
+const WORKER = "^src/sdk/(worker/|index\\.ts)";
+
 const rule = (name, from, to) => ({ name, severity: "error", from, to });
 
 export default {
@@ -23,7 +26,8 @@ export default {
     ...LAYERS.slice(1).map((path, index) => rule("imports-point-down", { path }, { path: LAYERS.slice(0, index + 1) })),
     rule("every-folder-is-a-layer", { path: "^src/", pathNot: LAYERS }, {}),
     rule("the-engine-does-no-io", { path: "^src/engine/" }, { dependencyTypes: ["core"] }),
-    rule("the-sdk-runs-in-browsers", { path: "^src/(sdk|model)/" }, { dependencyTypes: ["core"] }),
+    rule("the-client-runs-in-browsers", { path: "^src/(sdk|model)/", pathNot: WORKER }, { dependencyTypes: ["core"] }),
+    rule("browsers-get-no-worker", { path: "^(console|src/sdk)/", pathNot: WORKER }, { path: WORKER }),
     rule("drivers-stay-in-the-store", { pathNot: "^src/store/" }, { path: "node_modules/(pg|mysql2|better-sqlite3)/" }),
     rule("the-console-uses-the-sdk", { path: "^console/" }, { path: "^src/", pathNot: "^src/(sdk|model)/" }),
   ],

@@ -5,4 +5,4 @@ export { DEFAULT_OWNER, EVERY_GROUP, type Shareable, groupOf } from "../../src/m
 export { ClientError } from "../../src/sdk/client-error.ts";
 export { Client } from "../../src/sdk/client.ts";
 export { everyResult } from "../../src/sdk/paging.ts";
-export type * from "../../src/sdk/index.ts";
+export type * from "../../src/sdk/browser.ts";

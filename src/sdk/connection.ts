@@ -94,8 +94,8 @@ function reasonOf(error: unknown): string {
 
 export class Connection {
   readonly url: string;
+  readonly headers: Headers = new Headers();
   readonly #options: ClientOptions;
-  readonly #headers = new Headers();
 
   constructor(options: ClientOptions) {
     const { url = DEFAULT_URL, token, namespace, language } = options;
@@ -104,9 +104,9 @@ export class Connection {
     if (token && !/^[!-~]+$/.test(token)) {
       throw new ClientError("INVALID", "The token holds a space or a character that no token has");
     }
-    if (token) this.#headers.set("Authorization", `Bearer ${token}`);
-    if (namespace) this.#headers.set("X-Namespace", encodeURIComponent(namespace));
-    if (language) this.#headers.set("Accept-Language", language);
+    if (token) this.headers.set("Authorization", `Bearer ${token}`);
+    if (namespace) this.headers.set("X-Namespace", encodeURIComponent(namespace));
+    if (language) this.headers.set("Accept-Language", language);
   }
 
   /** For a route that answers with JSON. An empty reply gives undefined. */
@@ -131,7 +131,7 @@ export class Connection {
     const { repeatable = method === "GET", signal } = call;
     const retries = call.retries ?? this.#options.retries ?? 3;
     const body = call.body === undefined ? call.text : stringifyJson(call.body);
-    const headers = new Headers(this.#headers);
+    const headers = new Headers(this.headers);
     if (body !== undefined) headers.set("Content-Type", call.body === undefined ? "text/plain" : "application/json");
     const url = `${this.url}/api${route}${queryText(call.query)}`;
 
@@ -147,7 +147,7 @@ export class Connection {
         // A 429 was refused at the door. After the others, the work may or may not have been done.
         const isSafe = outcome.status === 429 || (repeatable && [502, 503, 504].includes(outcome.status));
         askedWaitMs = retryAfterMs(outcome);
-        if (!isSafe || tries >= retries || askedWaitMs > MAX_RETRY_AFTER_MS) throw this.#refusal(outcome);
+        if (!isSafe || tries >= retries || askedWaitMs > MAX_RETRY_AFTER_MS) throw this.refusal(outcome);
       }
       const backoffMs = Math.min(FIRST_BACKOFF_MS * 2 ** tries, MAX_BACKOFF_MS) * (0.5 + Math.random() / 2);
       await sleep(Math.max(askedWaitMs, 0) + backoffMs, signal);
@@ -173,7 +173,7 @@ export class Connection {
     }
   }
 
-  #refusal(reply: Reply): ClientError {
+  refusal(reply: Reply): ClientError {
     const body = parseJsonOrText(reply.text);
     if (!isJsonObject(body) || typeof body.code !== "string" || typeof body.message !== "string") {
       return this.#unexpected(reply);

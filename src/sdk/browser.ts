@@ -1,0 +1,59 @@
+/** The part of the SDK that runs in browsers too. At run time it loads nothing of the model that needs zod. */
+export { ExactNumber, isJsonObject, parseJson, stringifyJson } from "../model/json.ts";
+export { ClientError } from "./client-error.ts";
+export { Client } from "./client.ts";
+export { everyResult } from "./paging.ts";
+export { type Signature, signature } from "./signature.ts";
+
+export type {
+  AuditEntry,
+  Grant,
+  Group,
+  Identity,
+  LoginSession,
+  Namespace,
+  Secret,
+  Token,
+  User,
+} from "../model/access.ts";
+export type { AppliedChange, ApplyKind, ApplyReply } from "../model/apply.ts";
+export type { Calendar } from "../model/calendar.ts";
+export type { Cancellation, DelayedStart } from "../model/delayed.ts";
+export type { Problem } from "../model/errors.ts";
+export type { EventAction, EventHandler } from "../model/event-handler.ts";
+export type { HttpCall, JobRun, JobView, MapPlace, Shard } from "../model/job.ts";
+export type { Json, JsonObject } from "../model/json.ts";
+export type { OutlineOptions, RunOutline, TaskOutline } from "../model/outline.ts";
+export type { Overview } from "../model/overview.ts";
+export type { BulkReply, Page } from "../model/page.ts";
+export type { ResultStatus, StartRequest } from "../model/requests.ts";
+export type { Backoff, RetryItem, RetrySceneView } from "../model/retry-scene.ts";
+export type {
+  Explanation,
+  RunKind,
+  RunLog,
+  RunStatus,
+  RunSummary,
+  RunView,
+  TaskLog,
+  TaskStatus,
+  TaskSummary,
+  TaskView,
+  Wait,
+} from "../model/run.ts";
+export type { Backfill, Preview, Schedule, SchedulerStatus, ScheduleView, SlotRecord } from "../model/schedule.ts";
+export type { TaskDef } from "../model/task-def.ts";
+export type { ClockChange, Language, Syntax } from "../model/timing.ts";
+export type { Labels, Progress, Routing, WorkerView } from "../model/worker.ts";
+export type { WorkflowDef, WorkflowTask } from "../model/workflow-def.ts";
+export type { AuditSearch } from "./access.ts";
+export type { ClientErrorCode } from "./client-error.ts";
+export type { ClientOptions } from "./connection.ts";
+export type * from "./inputs.ts";
+export type { NodeView } from "./presence.ts";
+export type { PollData } from "./queues.ts";
+export type { RunLogLine, RunState } from "./runs.ts";
+export type { ScheduleSearch } from "./schedules.ts";
+export type { PollOptions } from "./tasks.ts";
+export type { WaitOptions } from "./waiting.ts";
+export type { Checked, WorkflowVersion } from "./workflows.ts";

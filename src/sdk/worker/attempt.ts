@@ -1,0 +1,138 @@
+/** One hand-out of a task, from its arrival to its result. */
+import { LIMITS } from "../../model/limits.ts";
+import { cut } from "../../model/payload.ts";
+import type { Assignment, Fenced } from "../../model/worker-protocol.ts";
+import { path } from "../connection.ts";
+import type { Cluster } from "./cluster.ts";
+import { type Handler, type Outcome, type TaskContext, completion, failure, lineOf, placeOf } from "./handler.ts";
+import type { Outbox } from "./outbox.ts";
+import { TaskError } from "./task-error.ts";
+
+/** The server's own timeout comes first, unless the worker is cut off. */
+const TIMEOUT_SLACK_MS = 1000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const CHILDREN_IN_CALL = 1000;
+
+interface Surroundings {
+  outbox: Outbox;
+  cluster: Cluster;
+  onEnd(attempt: Attempt): void;
+}
+
+export class Attempt implements Fenced {
+  readonly taskId: string;
+  readonly fence: number;
+  readonly #around: Surroundings;
+  readonly #aborting = new AbortController();
+  /** What is reported if the handler throws once it has been aborted. */
+  #ifAborted: Outcome | undefined;
+  #isOver = false;
+  #timer: NodeJS.Timeout | undefined;
+  #logged: number;
+  #dropped = 0;
+  #children = 0;
+  #adding: Promise<void> | undefined;
+
+  constructor({ taskId, fence, logged }: Assignment, around: Surroundings) {
+    this.taskId = taskId;
+    this.fence = fence;
+    this.#logged = logged;
+    this.#around = around;
+  }
+
+  async run(handler: Handler, assignment: Assignment): Promise<void> {
+    const limitMs = (assignment.timeoutMs ?? Infinity) + TIMEOUT_SLACK_MS;
+    if (limitMs <= LONGEST_TIMER_MS)
+      this.#timer = setTimeout(() => this.abort("The task timed out", "FAILED"), limitMs);
+    try {
+      const value = await handler(this.#context(assignment));
+      if (this.#adding) await this.#adding;
+      this.end(completion(value));
+    } catch (error) {
+      if (!this.#ifAborted && error instanceof Error && !(error instanceof TaskError)) this.#log([error]);
+      this.end(this.#ifAborted ?? failure(error));
+    }
+  }
+
+  #context(assignment: Assignment): TaskContext {
+    const { input, shard, map } = placeOf(assignment.input);
+    const aborting = this.#aborting;
+    return {
+      input,
+      shard,
+      map: { ...map, add: (inputs, name) => this.#add(inputs, name) },
+      log: (...parts) => this.#log(parts),
+      progress: (percent, message) => this.#progress(percent, message),
+      // Node makes the signal when it is first read, which costs more than all the rest.
+      get signal() {
+        return aborting.signal;
+      },
+      taskId: this.taskId,
+      fence: this.fence,
+      workflowId: assignment.workflowId,
+      workflowName: assignment.workflowName,
+      correlationId: assignment.correlationId,
+      attempt: assignment.attempt,
+      runtimeMetadata: assignment.runtimeMetadata,
+      command: assignment.command,
+    };
+  }
+
+  #log(parts: unknown[]): void {
+    if (this.#isOver || this.#logged >= LIMITS.logLinesPerTask) return;
+    if (!this.#around.outbox.hasRoomForLogs) return void this.#dropped++;
+    this.#admitDropped();
+    this.#around.outbox.log(this, this.#logged++, lineOf(parts));
+  }
+
+  #admitDropped(): void {
+    if (this.#dropped === 0) return;
+    const line = `${this.#dropped} lines were dropped here, as the worker's buffer was full`;
+    this.#around.outbox.log(this, this.#logged++, line);
+    this.#dropped = 0;
+  }
+
+  #progress(percent: number | undefined, message: string | undefined): void {
+    if (this.#isOver) return;
+    this.#around.outbox.progress(this, {
+      percent: Number.isNaN(Number(percent)) ? undefined : Math.min(Math.max(Number(percent), 0), 100),
+      message: message === undefined ? undefined : cut(lineOf([message]), LIMITS.reasonCharacters),
+    });
+  }
+
+  /** Calls take turns, so that offsets are the same on a retry. The result waits for them, and fails with them. */
+  #add(inputs: readonly object[], name: string | undefined): Promise<void> {
+    const all = [...inputs];
+    const send = async (): Promise<void> => {
+      for (let from = 0; from < all.length; from += CHILDREN_IN_CALL) {
+        const some = all.slice(from, from + CHILDREN_IN_CALL);
+        const body = { inputs: some, name, offset: this.#children, fence: this.fence };
+        const patience = { rounds: Infinity, signal: this.#aborting.signal };
+        await this.#around.cluster.post(path`/tasks/${this.taskId}/children`, body, patience);
+        this.#children += some.length;
+      }
+    };
+    this.#adding = this.#adding?.then(send) ?? send();
+    this.#adding.catch(() => {});
+    return this.#adding;
+  }
+
+  abort(reason: string, status: Outcome["status"] = "RETURNED"): void {
+    if (this.#ifAborted) return;
+    this.#ifAborted = { status, reason };
+    this.#log([reason]);
+    this.#aborting.abort(new DOMException(reason, "AbortError"));
+  }
+
+  /** The first outcome counts. */
+  end(outcome: Outcome): void {
+    if (this.#isOver) return;
+    this.#isOver = true;
+    clearTimeout(this.#timer);
+    // A handler that threw may have left a call trying.
+    if (this.#adding) this.#aborting.abort();
+    this.#admitDropped();
+    this.#around.outbox.result(this, outcome);
+    this.#around.onEnd(this);
+  }
+}

@@ -1,0 +1,32 @@
+/** Jobs and retry scenes that a worker declares in code. */
+import type { z } from "zod";
+import type { jobRequestSchema } from "../../model/job.ts";
+import type { Payload } from "../inputs.ts";
+import type { Cluster } from "./cluster.ts";
+
+export type JobDeclaration<Input = Payload> = Omit<
+  z.input<typeof jobRequestSchema>,
+  "name" | "group" | "input" | "http" | "command" | "cwd" | "env" | "stdin" | "shell"
+> & { input?: Partial<Input> };
+
+export interface Declaration {
+  kind: "jobs" | "retryScenes";
+  body: object;
+  isSaved?: boolean;
+}
+
+/** Saves those that are not saved yet, all or none. */
+export async function saveDeclarations(
+  cluster: Cluster,
+  group: string | undefined,
+  declarations: readonly Declaration[],
+  patience: Parameters<Cluster["post"]>[2],
+): Promise<void> {
+  const unsaved = declarations.filter(({ isSaved }) => !isSaved);
+  if (unsaved.length === 0) return;
+  const bodies = (wanted: Declaration["kind"]): object[] =>
+    unsaved.filter(({ kind }) => kind === wanted).map(({ body }) => body);
+  const request = { group, jobs: bodies("jobs"), retryScenes: bodies("retryScenes") };
+  await cluster.post("/workers/declarations", request, patience);
+  for (const declaration of unsaved) declaration.isSaved = true;
+}

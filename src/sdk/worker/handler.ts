@@ -1,0 +1,100 @@
+/** What a handler is given, and how what it does becomes a result. */
+import { messageOf } from "../../model/errors.ts";
+import type { MapPlace, Shard } from "../../model/job.ts";
+import { type Json, type JsonObject, stringifyJson } from "../../model/json.ts";
+import { LIMITS } from "../../model/limits.ts";
+import { cut } from "../../model/payload.ts";
+import type { Command, WorkerResult } from "../../model/worker-protocol.ts";
+import { TaskError, isRetryable } from "./task-error.ts";
+
+export interface MapContext<Result = Json> {
+  stage: MapPlace["stage"];
+  /** The name under which this child was added. */
+  name?: string;
+  /** For REDUCE and MERGE: the outputs of the stage before. */
+  results: Result[];
+  /** Adds a task for each input. A retry that adds the same ones in the same order adds none twice. */
+  add: (inputs: readonly object[], name?: string) => Promise<void>;
+}
+
+export interface TaskContext<Input = JsonObject, Result = Json> {
+  input: Input;
+  /** The only one of one, if the job is not sharded. */
+  shard: Shard;
+  map: MapContext<Result>;
+  /** Adds a line to the task's log. What is not text is written as JSON. */
+  log: (...parts: unknown[]) => void;
+  progress: (percent: number | undefined, message?: string) => void;
+  /** Aborted when the task is cancelled or times out, the lease lapses, or the worker's grace ends. */
+  readonly signal: AbortSignal;
+  taskId: string;
+  workflowId: string;
+  /** The name of the workflow, job or retry scene. */
+  workflowName: string;
+  /** For a retry item: its key. */
+  correlationId?: string;
+  /** From 1. */
+  attempt: number;
+  /** Higher with each hand-out of this task or its retries. */
+  fence: number;
+  /** The secrets that the task's definition names. */
+  runtimeMetadata?: Record<string, string>;
+  /** Only for a job's own command. */
+  command?: Command;
+}
+
+export type Handler<Input = JsonObject, Output = unknown, Result = Json> = (
+  task: TaskContext<Input, Result>,
+) => Output | Promise<Output>;
+
+/** The output is JSON text already, so that nothing can change it or fail to write it later. */
+export interface Outcome {
+  status: WorkerResult["status"];
+  output?: string;
+  reason?: string;
+}
+
+/** `_shard` and `_map` are the server's, and leave the input. */
+export function placeOf(given: JsonObject): Pick<TaskContext, "input" | "shard"> & { map: Omit<MapContext, "add"> } {
+  const { _shard, _map, ...input } = given as JsonObject & { _shard?: Shard; _map?: MapPlace };
+  return {
+    input,
+    shard: _shard ?? { index: 0, total: 1, parameter: null },
+    map: { stage: "ROOT", results: [], ..._map },
+  };
+}
+
+function textOf(part: unknown): string {
+  if (part instanceof Error) return part.stack ?? part.message;
+  try {
+    return typeof part === "object" ? stringifyJson(part) : String(part as string);
+  } catch {
+    return "[an object that cannot be written as JSON]";
+  }
+}
+
+export function lineOf(parts: readonly unknown[]): string {
+  return cut(parts.map(textOf).join(" "), LIMITS.logLineCharacters);
+}
+
+function withOutput(status: Outcome["status"], value: unknown, reason?: string): Outcome {
+  try {
+    const text = value === undefined ? "{}" : stringifyJson(value);
+    const output = text.startsWith("{") ? text : `{"result":${text}}`;
+    if (output.length <= LIMITS.payloadCharacters) return { status, output, reason };
+    throw new Error(`it is over the limit of ${LIMITS.payloadCharacters / 1024} KB; pass a reference to the data`);
+  } catch (error) {
+    // The work is done, and doing it again would end the same way.
+    return { status: "FAILED_WITH_TERMINAL_ERROR", reason: `The output cannot be sent: ${messageOf(error)}` };
+  }
+}
+
+export function completion(value: unknown): Outcome {
+  return withOutput("COMPLETED", value);
+}
+
+export function failure(error: unknown): Outcome {
+  const reason = cut(error instanceof Error ? error.message || error.name : textOf(error), LIMITS.reasonCharacters);
+  const status = isRetryable(error) ? "FAILED" : "FAILED_WITH_TERMINAL_ERROR";
+  return withOutput(status, error instanceof TaskError ? error.output : undefined, reason);
+}

@@ -1,0 +1,144 @@
+/** Keeps a worker's session connected and its lease renewed, through any number of sockets. */
+import type { ServerMessage, WorkerMessage } from "../../model/worker-protocol.ts";
+import { ClientError } from "../client-error.ts";
+import type { Connection } from "../connection.ts";
+import { sleep } from "../waiting.ts";
+import { type Cluster, isPassing } from "./cluster.ts";
+import { Lease, now } from "./lease.ts";
+import type { WorkerLogger } from "./options.ts";
+import { Socket } from "./socket.ts";
+
+const PING_EVERY_MS = 2000;
+/** With tasks in hand there must be time left to try another node. */
+const BUSY_HANDSHAKE_MS = 3000;
+const WELCOME_MS = 10_000;
+/** A connection that ends sooner counts as a failure, so that the waits go on growing. */
+const SETTLED_MS = 1000;
+
+export type Welcome = Extract<ServerMessage, { type: "welcome" }>;
+export type Delivery = Extract<ServerMessage, { type: "tasks" | "cancel" | "ack" }>;
+
+interface Session {
+  hello(): WorkerMessage;
+  isBusy(): boolean;
+  onWelcome(welcome: Welcome): void;
+  onDelivery(message: Delivery): void;
+  onLapse(): void;
+}
+
+export class Link {
+  readonly lease = new Lease(() => this.#lapse());
+  readonly #cluster: Cluster;
+  readonly #session: Session;
+  readonly #logger: WorkerLogger;
+  readonly #closing = new AbortController();
+  #socket: Socket | undefined;
+  #isWelcome = false;
+  #wasWelcome = false;
+  #isOutdated = false;
+  #hasWarned = false;
+  #onlyNode: Connection | undefined;
+
+  constructor(cluster: Cluster, session: Session, logger: WorkerLogger) {
+    this.#cluster = cluster;
+    this.#session = session;
+    this.#logger = logger;
+  }
+
+  get isOpen(): boolean {
+    return this.#isWelcome;
+  }
+
+  /** Dropped unless the link is open. */
+  send(message: WorkerMessage | string): void {
+    if (this.#isWelcome) this.#socket?.send(typeof message === "string" ? message : JSON.stringify(message));
+  }
+
+  /** Until it is closed, or refused for good: then it gives the refusal. */
+  async keep(): Promise<ClientError | undefined> {
+    const { signal } = this.#closing;
+    for (let failures = 0; !signal.aborted;) {
+      const { node } = this.#cluster;
+      const began = now();
+      const { why, isFinal, heldMs } = await this.#converse(node);
+      if (signal.aborted) break;
+      if (isFinal) return why;
+      if (this.#isOutdated) continue;
+
+      // While the only server is down, nobody can move the tasks.
+      const { code } = (why.cause ?? {}) as NodeJS.ErrnoException;
+      if (code === "ECONNREFUSED" && node === this.#onlyNode) this.lease.renew(began);
+      if (!this.#hasWarned) this.#logger.warn(`${why.message}. The worker keeps trying`);
+      this.#hasWarned = true;
+      failures = heldMs >= SETTLED_MS ? 0 : failures + 1;
+      this.#cluster.passOver(node);
+      await sleep(this.#cluster.waitMs(failures, this.#session.isBusy()), signal).catch(() => {});
+    }
+    return undefined;
+  }
+
+  async #converse(node: Connection): Promise<{ why: ClientError; isFinal: boolean; heldMs: number }> {
+    let [greeted, welcomed] = [0, Infinity];
+    let isRetryable: boolean | undefined;
+    let timer = setTimeout(() => socket.breakOff("it did not answer"), WELCOME_MS);
+    this.#isOutdated = false;
+    const socket = (this.#socket = new Socket(node, this.#session.isBusy() ? BUSY_HANDSHAKE_MS : WELCOME_MS, {
+      onOpen: () => {
+        greeted = now();
+        socket.send(JSON.stringify(this.#session.hello()));
+      },
+      onMessage: (message) => {
+        if (message.type === "pong") this.lease.renew(message.sent);
+        else if (message.type === "refusal") {
+          isRetryable = message.retryable;
+          socket.end(new ClientError(message.code, message.message));
+        } else if (message.type === "welcome") {
+          welcomed = now();
+          clearTimeout(timer);
+          timer = setInterval(() => this.send({ type: "ping", sent: now() }), PING_EVERY_MS);
+          this.#welcome(node, message, greeted);
+        } else this.#session.onDelivery(message);
+      },
+    }));
+    const why = await socket.ended;
+    clearTimeout(timer);
+    this.#isWelcome = false;
+    // Once the address has proved right, a stranger's reply is that of a proxy whose server is away.
+    isRetryable ??= isPassing(why) || (why.code === "UNEXPECTED_REPLY" && this.#wasWelcome);
+    return { why, isFinal: !isRetryable, heldMs: now() - welcomed };
+  }
+
+  #welcome(node: Connection, welcome: Welcome, greeted: number): void {
+    if (this.#hasWarned || !this.#wasWelcome) this.#logger.info(`Connected to ${node.url} in group ${welcome.group}`);
+    this.#isWelcome = this.#wasWelcome = true;
+    this.#hasWarned = false;
+    this.#onlyNode = welcome.isOnlyNode ? node : undefined;
+    this.lease.lengthMs = welcome.leaseMs;
+    this.lease.renew(greeted);
+    // The welcome may have taken much of the lease.
+    this.send({ type: "ping", sent: now() });
+    this.#session.onWelcome(welcome);
+  }
+
+  #lapse(): void {
+    this.#session.onLapse();
+    if (this.#isWelcome) this.#socket?.breakOff("no ping was answered in time");
+  }
+
+  /** Says hello anew, as what the last one said has changed. */
+  refresh(): void {
+    this.#isOutdated = true;
+    this.#socket?.breakOff("the worker has changed");
+  }
+
+  /** The server closes the socket once it has ended the session. */
+  async close(byeMs: number): Promise<void> {
+    this.#closing.abort();
+    this.lease.end();
+    this.send({ type: "bye" });
+    const timer = setTimeout(() => this.#socket?.breakOff("the worker has stopped"), this.#isWelcome ? byeMs : 0);
+    await this.#socket?.ended;
+    clearTimeout(timer);
+    this.lease.end();
+  }
+}

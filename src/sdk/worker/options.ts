@@ -1,0 +1,32 @@
+import type { Labels } from "../../model/worker.ts";
+
+/** `console` and a pino logger both fit. */
+export interface WorkerLogger {
+  info(message: string): void;
+  warn(message: string): void;
+}
+
+export interface WorkerOptions {
+  /** The server, or several nodes of one cluster. `http://127.0.0.1:8080` if left out. */
+  url?: string | readonly string[];
+  token?: string;
+  namespace?: string;
+  /** The token's group if left out, or else `default`. */
+  group?: string;
+  /** How many tasks it runs at once. 8 if left out. */
+  concurrency?: number;
+  /** Shown beside its tasks. The host's name and the process id if left out. */
+  name?: string;
+  labels?: Labels;
+  /** Conductor's task domain. */
+  domain?: string;
+  /** Hears of lost connections and leases. If left out, warnings go to the console. */
+  logger?: WorkerLogger;
+}
+
+export interface StopOptions {
+  /** How long handlers may go on before they are aborted and their tasks handed back. 30 seconds if left out. */
+  graceMs?: number;
+  /** How long to keep trying after that, if the server is away and results are undelivered. 30 seconds if left out. */
+  deliverMs?: number;
+}

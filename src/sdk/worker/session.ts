@@ -1,0 +1,146 @@
+/** A started worker: the tasks that it holds, and how it lets go of them. */
+import { EventEmitter, once } from "node:events";
+import type { Assignment, Fenced, WorkerMessage } from "../../model/worker-protocol.ts";
+import type { ClientError } from "../client-error.ts";
+import { Attempt } from "./attempt.ts";
+import type { Cluster } from "./cluster.ts";
+import type { Handler } from "./handler.ts";
+import { type Delivery, Link } from "./link.ts";
+import type { StopOptions, WorkerLogger } from "./options.ts";
+import { Outbox } from "./outbox.ts";
+
+/** For an aborted handler to clean up, before its task is handed back without it. */
+const ABORT_MS = 5000;
+const BYE_MS = 5000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const STOPPING = "The worker is stopping";
+const LAPSED = "The worker lost its lease: it was cut off from the server, or its event loop was blocked";
+
+export type Introduction = Pick<
+  Extract<WorkerMessage, { type: "hello" }>,
+  "name" | "group" | "domain" | "labels" | "concurrency"
+>;
+
+const keyOf = ({ taskId, fence }: Fenced): string => `${taskId}/${fence}`;
+
+export class Session {
+  readonly #handlers: ReadonlyMap<string, Handler>;
+  readonly #logger: WorkerLogger;
+  readonly #link: Link;
+  readonly #around;
+  /** Until its result is acknowledged. */
+  readonly #held = new Map<string, Attempt>();
+  readonly #running = new Set<Attempt>();
+  readonly #changes = new EventEmitter();
+  #isStopping = false;
+  #isRefused = false;
+
+  constructor(cluster: Cluster, me: Introduction, handlers: ReadonlyMap<string, Handler>, logger: WorkerLogger) {
+    const id = crypto.randomUUID();
+    this.#handlers = handlers;
+    this.#logger = logger;
+    this.#link = new Link(
+      cluster,
+      {
+        hello: () => ({
+          type: "hello",
+          protocol: 1,
+          id,
+          ...me,
+          handlers: [...handlers.keys()],
+          holding: Array.from(this.#held.values(), ({ taskId, fence }) => ({ taskId, fence })),
+          draining: this.#isStopping,
+        }),
+        isBusy: () => this.#held.size > 0,
+        onWelcome: () => {
+          // The stop may have come after the hello.
+          if (this.#isStopping) this.#link.send({ type: "drain" });
+          this.#around.outbox.resend();
+          this.#changes.emit("welcome");
+        },
+        onDelivery: (message) => this.#receive(message),
+        onLapse: () => {
+          if (this.#running.size > 0) logger.warn(`${LAPSED}. Its handlers are aborted`);
+          this.#abortAll(LAPSED);
+        },
+      },
+      logger,
+    );
+    this.#around = {
+      cluster,
+      outbox: new Outbox(this.#link),
+      onEnd: (attempt: Attempt): void => {
+        this.#running.delete(attempt);
+        if (this.#isStopping) this.#changes.emit("change");
+      },
+    };
+  }
+
+  /** Until it has stopped, or is refused for good: then it gives the refusal. */
+  async run(onWelcome: () => void): Promise<ClientError | undefined> {
+    this.#changes.once("welcome", onWelcome);
+    const refusal = await this.#link.keep();
+    if (refusal) {
+      this.#isRefused = true;
+      this.#abortAll(`The server refused the worker: ${refusal.message}`);
+      this.#changes.emit("change");
+    }
+    return refusal;
+  }
+
+  refresh(): void {
+    this.#link.refresh();
+  }
+
+  #receive(message: Delivery): void {
+    if (message.type === "tasks") for (const assignment of message.tasks) this.#begin(assignment);
+    if (message.type === "cancel") {
+      for (const task of message.tasks) {
+        const attempt = this.#held.get(keyOf(task));
+        if (attempt && this.#running.has(attempt)) attempt.abort("The task was cancelled");
+      }
+    }
+    if (message.type === "ack") {
+      for (const task of this.#around.outbox.acknowledge(message.batch)) this.#held.delete(keyOf(task));
+      if (this.#isStopping) this.#changes.emit("change");
+    }
+  }
+
+  #begin(assignment: Assignment): void {
+    const key = keyOf(assignment);
+    if (this.#held.has(key)) return;
+    const attempt = new Attempt(assignment, this.#around);
+    const handler = this.#handlers.get(assignment.handler);
+    this.#held.set(key, attempt);
+    this.#running.add(attempt);
+    if (this.#isStopping) attempt.end({ status: "RETURNED", reason: STOPPING });
+    else if (!this.#link.lease.isHeld) attempt.end({ status: "RETURNED", reason: LAPSED });
+    else if (!handler) attempt.end({ status: "FAILED", reason: `The worker has no handler '${assignment.handler}'` });
+    else void attempt.run(handler, assignment);
+  }
+
+  #abortAll(reason: string): void {
+    for (const attempt of this.#running) attempt.abort(reason);
+  }
+
+  async #until(isMet: () => boolean, limitMs: number): Promise<void> {
+    const limit = new AbortController();
+    const timer = setTimeout(() => limit.abort(), Math.min(limitMs, LONGEST_TIMER_MS));
+    while (!isMet() && !limit.signal.aborted) await once(this.#changes, "change", limit).catch(() => {});
+    clearTimeout(timer);
+  }
+
+  /** Gives the number of results that the server has not acknowledged. */
+  async stop({ graceMs = 30_000, deliverMs = 30_000 }: StopOptions): Promise<number> {
+    this.#isStopping = true;
+    this.#link.send({ type: "drain" });
+    await this.#until(() => this.#running.size === 0 || this.#isRefused, graceMs);
+    this.#abortAll(STOPPING);
+    await this.#until(() => this.#running.size === 0, ABORT_MS);
+    for (const attempt of this.#running) attempt.end({ status: "RETURNED", reason: STOPPING });
+    await this.#until(() => this.#held.size === 0 || this.#isRefused, deliverMs);
+    await this.#link.close(BYE_MS);
+    if (this.#held.size > 0) this.#logger.warn(`Results that were not delivered: ${this.#held.size}`);
+    return this.#held.size;
+  }
+}
