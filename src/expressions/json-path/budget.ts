@@ -4,17 +4,24 @@ import { isJsonObject, type Json } from "../../model/json.ts";
 const MAX_STEPS = 3_000_000;
 const CHARACTERS_PER_STEP = 16;
 
-/** Paths run on the server's own thread, so one read may only do so much. */
+const pathTooLarge = (steps: string): DownbeatError =>
+  new DownbeatError(
+    "TOO_LARGE",
+    `The path takes more than ${steps} steps on this data. Narrow it, or use a script or jq.`,
+  );
+
+/** Paths and SpEL run on the server's own thread, so one read may only do so much. */
 export class Budget {
+  readonly #refusal: (steps: string) => Error;
   #left = MAX_STEPS;
+
+  constructor(refusal: (steps: string) => Error = pathTooLarge) {
+    this.#refusal = refusal;
+  }
 
   spend(steps: number): void {
     this.#left -= steps;
-    if (this.#left >= 0) return;
-    throw new DownbeatError(
-      "TOO_LARGE",
-      `The path takes more than ${MAX_STEPS.toLocaleString("en")} steps on this data. Narrow it, or use a script or jq.`,
-    );
+    if (this.#left < 0) throw this.#refusal(MAX_STEPS.toLocaleString("en"));
   }
 
   spendOnText(text: string): void {

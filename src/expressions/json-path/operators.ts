@@ -98,7 +98,7 @@ function alike(left: Json, right: Json, budget: Budget): boolean {
   return NUMERIC_TEXT.test(right) && compareNumbers(left, new ExactNumber(right)) === 0;
 }
 
-function same(left: Json, right: Json, budget: Budget): boolean {
+export function same(left: Json, right: Json, budget: Budget): boolean {
   const pending: [Json | undefined, Json | undefined][] = [[left, right]];
   for (let pair = pending.pop(); pair; pair = pending.pop()) {
     const [a, b] = pair;

@@ -1,0 +1,34 @@
+/** What passes between the engine and the connections to event sources. */
+import type { Json, JsonObject } from "../../model/json.ts";
+
+export interface Incoming {
+  /** The same on every redelivery, and unique in its source. The publisher's message id, where there is one. */
+  id: string;
+  /** A body that is a JSON object, as it is; anything else as `{payload: value}`. */
+  payload: JsonObject;
+  key?: string;
+  time?: number;
+  /** Why it cannot be read. It is then set aside, not dropped. */
+  problem?: string;
+}
+
+export interface Reading {
+  /** The name of the durable consumer or group, the same on every node. */
+  consumer: string;
+  /** As last delivered. */
+  cursor: Json | undefined;
+  signal: AbortSignal;
+  onReady(): void;
+  /**
+   * Resolves once the events and the cursor are on disk, and only then are they acknowledged. It stays pending while
+   * the backlog is full. There may be no events, when only the cursor has moved.
+   */
+  deliver(events: Incoming[], cursor?: Json): Promise<void>;
+}
+
+export interface Outgoing {
+  id: string;
+  body: string;
+  key?: string;
+  headers?: Record<string, string>;
+}
