@@ -3,6 +3,7 @@ const LAYERS = [
   "cli/",
   "(server|logging|settings)\\.ts",
   "api/",
+  "jobs/",
   "triggers/",
   "tasks/",
   "access/",

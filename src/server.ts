@@ -1,9 +1,11 @@
 /** Reads the settings and wires the parts. Nothing else does. */
+import { randomUUID } from "node:crypto";
 import { createRequire } from "node:module";
 import type { AddressInfo } from "node:net";
 import { hostname } from "node:os";
 import type { FastifyInstance } from "fastify";
 import type { Logger } from "pino";
+import { OWN_TOKEN_PREFIX } from "./access/callers.ts";
 import { Directory } from "./access/directory.ts";
 import { prepare } from "./access/preparing.ts";
 import { Seal } from "./access/seal.ts";
@@ -15,7 +17,10 @@ import { RUN } from "./engine/decide.ts";
 import { GATE } from "./engine/gate.ts";
 import { IDEMPOTENCY_KEY } from "./engine/idempotency.ts";
 import type { Sources } from "./engine/needs.ts";
+import { SESSION } from "./engine/sessions.ts";
 import { Sandbox } from "./expressions/sandbox.ts";
+import { Fleet } from "./jobs/fleet.ts";
+import { Watch } from "./jobs/watch.ts";
 import { createLogger } from "./logging.ts";
 import { after } from "./model/answer.ts";
 import { DownbeatError, invalid } from "./model/errors.ts";
@@ -51,6 +56,8 @@ export type { SettingsInput as ServerOptions };
 export interface Server {
   url: string;
   log: Logger;
+  /** For a worker in this process, which needs no token of its own also while log-in is on. */
+  workerOptions(): { url: string; token: string };
   /** Takes no new work, lets the work in hand end, and closes the database. */
   close(): Promise<void>;
 }
@@ -114,15 +121,18 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
         after(directory.current(), (roster) => roster.get("group", namespace, group)?.enabled ?? false),
       vault: (owner) => after(directory.current(), (roster) => secrets.vault(roster, owner)),
     },
+    fleet: store.fleet,
     scripts: sandbox,
     lastPoll: (queue) => presence.lastPoll(queue),
   };
   const runtime = new Runtime(store, sources, clock).on("commit", (changes) => catalog.forgetChanged(changes));
   const directory: Directory = new Directory(runtime);
   const dispatcher = new Dispatcher(runtime, presence, log);
+  const fleet = new Fleet({ runtime, dispatcher, presence, log });
+  const watch = new Watch(fleet, { runtime, dispatcher, presence, log });
   const reader = new RunReader(runtime);
   const schedules = scheduleKind(schedulerOptions(settings));
-  const kinds = [RUN, GATE, IDEMPOTENCY_KEY, CATALOG, DELAYED, INBOX, schedules];
+  const kinds = [RUN, GATE, IDEMPOTENCY_KEY, CATALOG, DELAYED, INBOX, SESSION, schedules];
   const timers = new Timers(runtime, kinds, {
     schedulesFrom: settings.scheduler ? clock.now() + settings.schedulerDelayMs : Infinity,
     log,
@@ -143,6 +153,8 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
     reader,
     dispatcher,
     presence,
+    fleet,
+    ownToken: OWN_TOKEN_PREFIX + randomUUID(),
     timers,
     schedules,
     version,
@@ -157,9 +169,11 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
   async function stop(): Promise<void> {
     const graceMs = settings.shutdownSeconds * 1000;
     reader.stop();
+    fleet.stop();
     await Promise.all([
       ...effects.map((effect) => effect.stop(graceMs)),
       dispatcher.stop(),
+      watch.stop(),
       timers.stop(),
       retention.stop(),
       app && stopListening(app, graceMs),
@@ -177,7 +191,8 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
   }
 
   const port = await open().catch((error: unknown) => stop().then(() => Promise.reject(error)));
-  const parts = { runtime, dispatcher, nodeName: `${hostname()}:${port}`, log };
+  fleet.nodeName = `${hostname()}:${port}`;
+  const parts = { runtime, dispatcher, nodeName: fleet.nodeName, log };
   effects.push(new EffectRunner(httpEffect(client), parts), new EffectRunner(slowScriptEffect(sandbox), parts));
 
   const url = `${settings.tlsCert ? "https" : "http"}://${settings.host.includes(":") ? `[${settings.host}]` : settings.host}:${port}${settings.basePath ?? ""}`;
@@ -188,5 +203,5 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
   );
   log.info({ url, db }, `Downbeat ${version} is ready`);
   let stopping: Promise<void> | undefined;
-  return { url, log, close: () => (stopping ??= stop()) };
+  return { url, log, workerOptions: () => ({ url, token: services.ownToken }), close: () => (stopping ??= stop()) };
 }

@@ -1,6 +1,6 @@
 /** Who is behind a token or an address. */
 import type { Grant, Identity } from "../model/access.ts";
-import { DEFAULT_OWNER } from "../model/owner.ts";
+import { DEFAULT_OWNER, EVERY_GROUP } from "../model/owner.ts";
 import { AddressRange } from "../outbound/address-range.ts";
 import { hashOfToken } from "./credentials.ts";
 import { type Entry, type Roster, derived } from "./roster.ts";
@@ -15,6 +15,17 @@ export const ANYONE: Caller = {
   name: "anyone",
   admin: true,
   grants: [],
+  namespace: DEFAULT_OWNER.namespace,
+};
+
+export const OWN_TOKEN_PREFIX = "own-";
+
+/** The worker in the server's own process. */
+export const OWN_WORKER: Caller = {
+  kind: "TOKEN",
+  name: "(server)",
+  admin: false,
+  grants: [{ namespace: DEFAULT_OWNER.namespace, group: EVERY_GROUP, role: "WORKER" }],
   namespace: DEFAULT_OWNER.namespace,
 };
 

@@ -71,6 +71,12 @@ export class Rights {
     if (this.scope(right).groups?.length === 0) throw lacking(right, `a group of namespace '${this.namespace}'`);
   }
 
+  /** For what a worker declares in code: the same caller, as an editor of its own group and of nothing else. */
+  asEditorOf(group: string): Rights {
+    const { roster, caller, namespace } = this;
+    return new Rights(roster, { ...caller, admin: false, grants: [{ namespace, group, role: "EDITOR" }] }, namespace);
+  }
+
   /** The group in which to act: the one that is named, or else the caller's only one, or else `default`. */
   ownerFor(right: Right, named?: string): Owner {
     const { namespace, roster } = this;

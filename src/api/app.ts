@@ -13,14 +13,17 @@ import { backfillRoutes } from "./backfills.ts";
 import { blockingRoutes } from "./blocking.ts";
 import { calendarRoutes } from "./calendars.ts";
 import { consoleRoutes } from "./console.ts";
+import { deadLetterRoutes } from "./dead-letters.ts";
 import { delayedRoutes } from "./delayed.ts";
 import { Door } from "./door.ts";
 import { errorHandler, noRoute } from "./errors.ts";
 import { eventHandlerRoutes } from "./event-handlers.ts";
+import { jobRoutes } from "./jobs.ts";
 import type { Settings } from "./options.ts";
 import { outlineRoutes } from "./outlines.ts";
 import { overviewRoutes } from "./overview.ts";
 import { queueRoutes } from "./queues.ts";
+import { retrySceneRoutes } from "./retry-scenes.ts";
 import { type Route, routesOn } from "./route.ts";
 import { runActionRoutes } from "./run-actions.ts";
 import { runRoutes } from "./runs.ts";
@@ -36,6 +39,8 @@ import { taskRoutes } from "./tasks.ts";
 import { tenancyRoutes } from "./tenancy.ts";
 import { tokenRoutes } from "./tokens.ts";
 import { userRoutes } from "./users.ts";
+import { workerSocketRoute } from "./worker-socket.ts";
+import { workerRoutes } from "./workers.ts";
 import { workflowRoutes } from "./workflows.ts";
 
 /** A name of the greatest length, with every character percent-encoded. */
@@ -46,6 +51,9 @@ const RESOURCES: Record<string, ((route: Route, services: Services) => void)[]> 
   Runs: [runRoutes, outlineRoutes, runActionRoutes, blockingRoutes, searchRoutes],
   Tasks: [taskRoutes, taskUpdateRoutes, queueRoutes],
   Schedules: [scheduleRoutes, schedulerRoutes, backfillRoutes],
+  Jobs: [jobRoutes],
+  Workers: [workerRoutes],
+  Retries: [retrySceneRoutes, deadLetterRoutes],
   Calendars: [calendarRoutes],
   "Delayed starts": [delayedRoutes],
   "Event handlers": [eventHandlerRoutes],
@@ -134,6 +142,7 @@ export async function createApp(parts: Omit<Services, "door">): Promise<FastifyI
   door.installIn(app);
 
   await addDocs(app, services);
+  await workerSocketRoute(app, services);
   for (const [tag, resources] of Object.entries(RESOURCES)) {
     if (tag === "Schedules" && !settings.scheduler) continue;
     for (const declare of resources) declare(routesOn(app, runtime, tag), services);

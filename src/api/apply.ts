@@ -1,8 +1,8 @@
 /** Definitions of every kind, saved in one step. */
-import type { Rights } from "../access/rights.ts";
 import { type Difference, type Edit, isUnchanged } from "../engine/catalog.ts";
-import { type Deciding, need } from "../engine/needs.ts";
+import type { Deciding } from "../engine/needs.ts";
 import type { Step } from "../engine/step.ts";
+import { readJob, readScene } from "../jobs/reading.ts";
 import { drive } from "../model/answer.ts";
 import {
   type AppliedChange,
@@ -12,20 +12,20 @@ import {
   applyRequestSchema,
 } from "../model/apply.ts";
 import { calendarRequestSchema } from "../model/calendar.ts";
-import { type Problem, invalid, within } from "../model/errors.ts";
+import { DownbeatError, type Problem, invalid, isRefusal, within } from "../model/errors.ts";
 import { eventHandlerSchema } from "../model/event-handler.ts";
 import { name as nameSchema, parse } from "../model/fields.ts";
+import type { Job } from "../model/job.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { Shareable } from "../model/owner.ts";
 import { taskDefSchema } from "../model/task-def.ts";
 import { workflowDefSchema } from "../model/workflow-def.ts";
 import { calendarFrom } from "../triggers/calendars.ts";
-import { type Saved, save } from "../triggers/schedules/editing.ts";
-import { scheduleId } from "../triggers/schedules/subject.ts";
-import { missingWorkflow, warningsOf } from "../triggers/schedules/view.ts";
+import { saveSchedules, scheduleWarnings } from "./applied-schedules.ts";
+import type { Call } from "./call.ts";
 import { checkEach, checkEventHandler, checkTaskDef, edit } from "./definitions.ts";
+import { withdrawRuns } from "./jobs.ts";
 import type { Route } from "./route.ts";
-import { placer } from "./schedules.ts";
 import type { Services } from "./services.ts";
 
 const STORED_AS = {
@@ -33,6 +33,8 @@ const STORED_AS = {
   workflows: "workflow",
   eventHandlers: "eventHandler",
   calendars: "calendar",
+  jobs: "job",
+  retryScenes: "retryScene",
 } as const;
 
 interface Named {
@@ -40,9 +42,9 @@ interface Named {
   version?: number;
 }
 
-function readEach<T extends Named>(kind: ApplyKind, bodies: readonly JsonObject[], read: (body: JsonObject) => T): T[] {
+function readEach<T extends Named>(kind: ApplyKind, given: Given, read: (body: JsonObject) => T): T[] {
   const seen = new Set<string>();
-  return bodies.map((body, index) => {
+  return (given[kind] ?? []).map((body, index) => {
     try {
       const item = read(body);
       const key = `${item.version} ${item.name}`;
@@ -53,45 +55,6 @@ function readEach<T extends Named>(kind: ApplyKind, bodies: readonly JsonObject[
       throw within(`${kind}[${index}]`, error);
     }
   });
-}
-
-interface Items {
-  schedules: (Named & { body: JsonObject })[];
-  workflows: (Named & Shareable)[];
-}
-
-/**
- * A schedule that fires meanwhile makes the whole step stale. So the step reads them all at once, waits for little
- * else, and takes in only those that it changes.
- */
-function* saveSchedules({ schedules }: Services, step: Step, rights: Rights, items: Items): Deciding<Saved[]> {
-  const ids = items.schedules.map(({ name }) => scheduleId(rights.namespace, name));
-  const stored = yield* need(({ rows }) => Promise.all(ids.map(async (id) => rows.head("schedules", id))));
-  const place = placer(rights, items.workflows);
-  const saved: Saved[] = [];
-  for (const [index, { body }] of items.schedules.entries()) {
-    const subject = step.join(yield* schedules.open(ids[index] ?? "", stored[index]));
-    const { edits } = step;
-    try {
-      saved.push(yield* save(subject, { place, body, isApplied: true }));
-    } catch (error) {
-      throw within(`schedules[${index}]`, error);
-    }
-    if (step.edits === edits) step.subjects.delete(subject.id);
-  }
-  return saved;
-}
-
-/** Through their step, as a dry run has stored none of the calendars that came with them. */
-function* scheduleWarnings(step: Step, saved: readonly Saved[], items: Items): Deciding<Problem[]> {
-  const warnings: Problem[] = [];
-  const workflows = new Set(items.workflows.map(({ name }) => name));
-  for (const [index, { head }] of saved.entries()) {
-    const missing = workflows.has(head.schedule.startWorkflowRequest.name) ? [] : yield* missingWorkflow(head);
-    for (const message of [...(yield* warningsOf(head, step.now, step)), ...missing])
-      warnings.push({ path: `schedules[${index}]`, message });
-  }
-  return warnings;
 }
 
 function changeOf(kind: ApplyKind, { name, version }: Named, difference: Difference): AppliedChange {
@@ -106,8 +69,78 @@ function changeOf(kind: ApplyKind, { name, version }: Named, difference: Differe
   };
 }
 
+type Given = Partial<Record<ApplyKind, readonly JsonObject[]>>;
+
+/** Declared by a worker's code, a job or a scene replaces only one that a handler serves, and stays shared as it is. */
+export async function applyAll(
+  services: Services,
+  call: Call,
+  given: Given,
+  { isDryRun = false, isDeclared = false } = {},
+): Promise<ApplyReply> {
+  const { catalog, runtime } = services;
+  const { namespace, rights } = call;
+  const named = (item: JsonObject): string => parse(nameSchema, item.name, "name");
+  const items = {
+    taskDefs: readEach("taskDefs", given, (item) => parse(taskDefSchema, item)),
+    workflows: readEach("workflows", given, (item) => parse(workflowDefSchema, item)),
+    eventHandlers: readEach("eventHandlers", given, (item) => parse(eventHandlerSchema, item)),
+    calendars: readEach("calendars", given, (item) => calendarFrom(named(item), parse(calendarRequestSchema, item))),
+    jobs: readEach("jobs", given, (item) => readJob(named(item), item)),
+    retryScenes: readEach("retryScenes", given, (item) => readScene(named(item), item, runtime.clock.now())),
+    schedules: readEach("schedules", given, (item) => ({ name: named(item), body: item })),
+  };
+  const warnings = [
+    ...(await checkEach("taskDefs", items.taskDefs, checkTaskDef)),
+    ...(await checkEach("workflows", items.workflows, (workflow) =>
+      catalog.check(namespace, workflow, items.taskDefs),
+    )),
+    ...(await checkEach("eventHandlers", items.eventHandlers, (handler) => checkEventHandler(services, handler))),
+  ];
+
+  const all = Object.entries(items).flatMap(([kind, list]) =>
+    list.map((item: Named & Shareable) => [kind as ApplyKind, item] as const),
+  );
+  const keep = isDeclared ? ["sharedWith"] : [];
+  const edits = all.flatMap(([kind, item]): Edit[] =>
+    kind === "schedules" ? [] : [{ kind: STORED_AS[kind], name: item.name, version: item.version, body: item, keep }],
+  );
+  for (const { kind, name } of isDeclared ? edits : []) {
+    const stored = (await catalog.find(namespace, kind, name)) as Job | undefined;
+    if (stored && !stored.handler)
+      throw new DownbeatError("ALREADY_EXISTS", `'${name}' runs a command or an HTTP call, so no worker replaces it`);
+  }
+  let warning: Deciding<Problem[]> | undefined;
+  function* alongside(step: Step): Deciding<Difference[]> {
+    const saved = yield* saveSchedules(services, step, rights, items);
+    warning = scheduleWarnings(step, saved, items);
+    return saved.slice(0, items.schedules.length);
+  }
+  const titles = items.schedules.map(({ name }) => `schedule ${name}`);
+  const differences = await edit(services, call, edits, { alongside, titles, isDryRun });
+  const changes = all.map(([kind, item], index) => changeOf(kind, item, differences[index] as Difference));
+  for (const { name, schedule } of isDryRun ? [] : items.jobs)
+    if (schedule?.paused) await withdrawRuns(services, namespace, name, "paused");
+  return { changes, warnings: [...warnings, ...(warning ? await drive(warning, runtime.sources) : [])] };
+}
+
+/** For a PUT of one thing, whose errors do not name its place in a list. */
+export async function applyOne(
+  services: Services,
+  call: Call<"name", unknown, JsonObject>,
+  kind: ApplyKind,
+): Promise<void> {
+  const { name } = call.params;
+  if ((call.body.name ?? name) !== name) throw invalid([{ path: "name", message: "differs from the name in the URL" }]);
+  try {
+    await applyAll(services, call, { [kind]: [{ ...call.body, name }] });
+  } catch (error) {
+    if (!isRefusal(error) || error.problems.length === 0) throw error;
+    throw invalid(error.problems.map(({ path, message }) => ({ path: path.replace(/^\w+\[0\]\.?/, ""), message })));
+  }
+}
+
 export function applyRoutes(route: Route, services: Services): void {
-  const { catalog } = services;
   route(
     "POST /apply",
     {
@@ -116,44 +149,6 @@ export function applyRoutes(route: Route, services: Services): void {
       body: applyRequestSchema,
       reply: applyReplySchema,
     },
-    async (call): Promise<ApplyReply> => {
-      const { namespace, rights, body } = call;
-      const named = (item: JsonObject): string => parse(nameSchema, item.name, "name");
-      const items = {
-        taskDefs: readEach("taskDefs", body.taskDefs, (item) => parse(taskDefSchema, item)),
-        workflows: readEach("workflows", body.workflows, (item) => parse(workflowDefSchema, item)),
-        eventHandlers: readEach("eventHandlers", body.eventHandlers, (item) => parse(eventHandlerSchema, item)),
-        calendars: readEach("calendars", body.calendars, (item) =>
-          calendarFrom(named(item), parse(calendarRequestSchema, item)),
-        ),
-        schedules: readEach("schedules", body.schedules, (item) => ({ name: named(item), body: item })),
-      };
-      const warnings = [
-        ...(await checkEach("taskDefs", items.taskDefs, checkTaskDef)),
-        ...(await checkEach("workflows", items.workflows, (workflow) =>
-          catalog.check(namespace, workflow, items.taskDefs),
-        )),
-        ...(await checkEach("eventHandlers", items.eventHandlers, (handler) => checkEventHandler(services, handler))),
-      ];
-
-      const all = Object.entries(items).flatMap(([kind, list]) =>
-        list.map((item: Named & Shareable) => [kind as ApplyKind, item] as const),
-      );
-      const edits = all.flatMap(([kind, item]): Edit[] =>
-        kind === "schedules" ? [] : [{ kind: STORED_AS[kind], name: item.name, version: item.version, body: item }],
-      );
-      let warning: Deciding<Problem[]> | undefined;
-      function* alongside(step: Step): Deciding<Difference[]> {
-        const saved = yield* saveSchedules(services, step, rights, items);
-        warning = scheduleWarnings(step, saved, items);
-        return saved;
-      }
-      const titles = items.schedules.map(({ name }) => `schedule ${name}`);
-      const differences = await edit(services, call, edits, { alongside, titles, isDryRun: body.dryRun });
-      return {
-        changes: all.map(([kind, item], index) => changeOf(kind, item, differences[index] as Difference)),
-        warnings: [...warnings, ...(warning ? await drive(warning, services.runtime.sources) : [])],
-      };
-    },
+    (call) => applyAll(services, call, call.body, { isDryRun: call.body.dryRun }),
   );
 }

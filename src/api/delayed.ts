@@ -6,9 +6,11 @@ import {
   delayedStartSchema,
   keyedDelayedRequestSchema,
 } from "../model/delayed.ts";
+import { invalid } from "../model/errors.ts";
 import { label, name, parse } from "../model/fields.ts";
 import { isWithin } from "../model/owner.ts";
 import { bulkReplySchema, pageSchema } from "../model/page.ts";
+import { type StartRequest, startRequestSchema } from "../model/requests.ts";
 import { allOf, compare } from "../model/search.ts";
 import { DELAYED, type DelayedHead, delayedId } from "../triggers/delayed.ts";
 import { bulkOf, forEach } from "./bulk.ts";
@@ -18,9 +20,18 @@ import { equalTo, pagingFields, searchOf } from "./search-query.ts";
 import type { Services } from "./services.ts";
 import { startOf, unlessRoutine } from "./starters.ts";
 
+function requestOf({ startWorkflowRequest, job, input }: DelayedRequest): StartRequest {
+  if (job && !startWorkflowRequest) return parse(startRequestSchema, { name: job, input });
+  if (startWorkflowRequest && !job && !input) return startWorkflowRequest;
+  const message = startWorkflowRequest
+    ? "cannot be used together with job or input"
+    : "is required, or in its place job";
+  throw invalid([{ path: "startWorkflowRequest", message }]);
+}
+
 export function delayedRoutes(route: Route, { store }: Services): void {
   function set({ rights, namespace, send }: Call, key: string, given: DelayedRequest): Promise<DelayedStart> {
-    const { owner, request: startWorkflowRequest } = startOf(rights, given.startWorkflowRequest);
+    const { owner, request: startWorkflowRequest } = startOf(rights, requestOf(given));
     return send(
       DELAYED,
       delayedId(namespace, key),

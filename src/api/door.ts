@@ -1,7 +1,8 @@
 /** Every request passes here first, before its body is read: who sent it, and may they use its route at all? */
 import { unescape } from "node:querystring";
 import type { FastifyInstance, FastifyRequest } from "fastify";
-import { ANYONE, type Caller, holderOf, workerAt } from "../access/callers.ts";
+import { ANYONE, type Caller, OWN_TOKEN_PREFIX, OWN_WORKER, holderOf, workerAt } from "../access/callers.ts";
+import { hashOfToken } from "../access/credentials.ts";
 import { type Right, Rights } from "../access/rights.ts";
 import type { Roster } from "../access/roster.ts";
 import { type Answer, after } from "../model/answer.ts";
@@ -105,6 +106,8 @@ export class Door {
   #identify(request: FastifyRequest, roster: Roster, { needs, changes }: Admission): Caller {
     const isOpen = this.isOpen(roster);
     const stated = tokenOf(request);
+    if (stated?.startsWith(OWN_TOKEN_PREFIX) && hashOfToken(stated) === hashOfToken(this.#services.ownToken))
+      return OWN_WORKER;
     const token = stated ?? (isOpen ? undefined : COOKIE_VALUE.exec(request.headers.cookie ?? "")?.[1]);
     const holder = token === undefined ? undefined : holderOf(roster, token, this.#services.runtime.clock.now());
     if (typeof holder === "object") {

@@ -25,7 +25,9 @@ function namesIn({ tasks, failureWorkflow }: WorkflowDef): [kind: DefinitionKind
     return child?.workflowDefinition ? undefined : child?.name;
   });
   return [
-    ...all.flatMap(({ type, name }): [DefinitionKind, string][] => (type === "SIMPLE" ? [["task", name]] : [])),
+    ...all.flatMap(({ type, name }): [DefinitionKind, string][] =>
+      type === "SIMPLE" ? [["task", name]] : type === "JOB" ? [["job", name]] : [],
+    ),
     ...[failureWorkflow, ...workflows].flatMap((name): [DefinitionKind, string][] =>
       typeof name === "string" && isLiteral(name) ? [["workflow", name]] : [],
     ),
@@ -56,11 +58,11 @@ async function checkSharing(
   { kind, name, body = {} }: Edit,
   latest: Shareable | undefined,
 ): Promise<void> {
-  if (!body.sharedWith?.length || rights.caller.admin) return;
+  if (!body.sharedWith?.length || kind === "calendar" || rights.caller.admin) return;
   for (const workflow of await store.definitions.list(rights.namespace, "workflow")) {
     const group = groupOf(workflow);
     if (rights.has("define", group) || !isUsableBy(body, group) || (latest && isUsableBy(latest, group))) continue;
-    if (!namesIn(workflow).some((used) => used[0] === kind && used[1] === name)) continue;
+    if (!namesIn(workflow).some((used) => (used[0] === "task") === (kind === "task") && used[1] === name)) continue;
     throw new DownbeatError(
       "FORBIDDEN",
       `A group that '${name}' would be shared with already uses that name, so only an editor of both may share it`,

@@ -7,15 +7,7 @@ import type { TaskAddress } from "../model/ids.ts";
 import { LIMITS } from "../model/limits.ts";
 import { type Scope, isWithin } from "../model/owner.ts";
 import { type Page, pageSchema } from "../model/page.ts";
-import {
-  type NodeSighting,
-  ONLINE_MS,
-  type PollData,
-  type WorkerSighting,
-  nodeSchema,
-  pollDataSchema,
-  workerSchema,
-} from "../model/presence.ts";
+import { type NodeSighting, ONLINE_MS, type PollData, nodeSchema, pollDataSchema } from "../model/presence.ts";
 import { effectQueueId, parseQueueId, queueId, queueName } from "../model/queue.ts";
 import { taskViewSchema } from "../model/run.ts";
 import { allOf, compare } from "../model/search.ts";
@@ -164,33 +156,6 @@ export function queueRoutes(route: Route, services: Services): void {
       ).results,
   );
 
-  route(
-    "GET /workers",
-    {
-      summary: "List the workers that are online",
-      needs: "view",
-      query: pagingFields,
-      reply: pageSchema(workerSchema),
-    },
-    async ({ scope, query }) => {
-      const workers = new Map<string, WorkerSighting>();
-      for (const { workerId, name: queue, lastPollTime } of await pollsOf(
-        services,
-        scope,
-        runtime.clock.now() - ONLINE_MS,
-      )) {
-        workers.set(workerId, {
-          workerId,
-          queues: [...(workers.get(workerId)?.queues ?? []), queue].sort(),
-          lastPollTime,
-        });
-      }
-      return pageOf(
-        [...workers.values()].sort((a, b) => a.workerId.localeCompare(b.workerId)),
-        query,
-      );
-    },
-  );
   route(
     "GET /nodes",
     { summary: "List the nodes that are online", needs: "view", query: pagingFields, reply: pageSchema(nodeSchema) },

@@ -2,13 +2,22 @@
 import { z } from "zod";
 import { RUN } from "../engine/decide.ts";
 import { explain } from "../engine/explain.ts";
+import { viewLogs } from "../engine/logs.ts";
 import { readTasks, viewRun } from "../engine/views.ts";
 import { flag, integer, label, parse, payload } from "../model/fields.ts";
+import { isRunId } from "../model/ids.ts";
 import { LIMITS } from "../model/limits.ts";
 import type { Scope } from "../model/owner.ts";
 import { bulkReplySchema, pageSchema } from "../model/page.ts";
 import { type Mocks, type StartRequest, startRequestSchema } from "../model/requests.ts";
-import { type RunView, explanationSchema, runViewSchema, taskStatusSchema, taskViewSchema } from "../model/run.ts";
+import {
+  type RunView,
+  explanationSchema,
+  runLogSchema,
+  runViewSchema,
+  taskStatusSchema,
+  taskViewSchema,
+} from "../model/run.ts";
 import { bulkOf, forEach } from "./bulk.ts";
 import type { Call } from "./call.ts";
 import { type Route, languageOf, many } from "./route.ts";
@@ -31,7 +40,7 @@ export function readRun({ reader }: Services, scope: Scope, id: string, includeT
 }
 
 export function runRoutes(route: Route, services: Services): void {
-  const { reader, runtime } = services;
+  const { reader, runtime, store } = services;
   const withTasks = { includeTasks: flag.default(true) };
 
   route(
@@ -100,6 +109,19 @@ export function runRoutes(route: Route, services: Services): void {
         const page = pageOf(tasks, { start, size: count });
         return { ...page, results: yield* readTasks(run, page.results) };
       }),
+  );
+  route(
+    "GET /workflow/:id/logs",
+    {
+      summary: "Read the logs of all a run's tasks, in the order of their arrival",
+      needs: "view",
+      query: { after: integer(0).default(0), size: integer(1, LIMITS.pageSize).default(1000) },
+      reply: runLogSchema,
+    },
+    async ({ scope, params: { id }, query: { after, size } }) => {
+      const rows = isRunId(id) ? await store.logsOfRun(id, after, size) : [];
+      return reader.read(scope, id, (run) => viewLogs(run, rows, after));
+    },
   );
   route(
     "GET /workflow/:id/explain",

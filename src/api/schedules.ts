@@ -18,6 +18,7 @@ import { type ScheduleHead, scheduleId } from "../triggers/schedules/subject.ts"
 import { viewSchedule } from "../triggers/schedules/view.ts";
 import { bulkOf, forEach } from "./bulk.ts";
 import { type Call, nameTaken } from "./call.ts";
+import { withdrawRuns } from "./jobs.ts";
 import { type Route, found, languageOf } from "./route.ts";
 import { equalTo, searchFields, searchOf } from "./search-query.ts";
 import type { Services } from "./services.ts";
@@ -57,9 +58,11 @@ export async function findSchedules(
 }
 
 export function scheduleRoutes(route: Route, services: Services): void {
-  const { schedules } = services;
-  const pause = ({ send, namespace }: Call, name: string, reason?: string): Promise<void> =>
-    send(schedules, scheduleId(namespace, name), "pause", { reason });
+  const { catalog, schedules } = services;
+  async function pause({ send, namespace }: Call, name: string, reason?: string): Promise<void> {
+    await send(schedules, scheduleId(namespace, name), "pause", { reason });
+    if (await catalog.find(namespace, "job", name)) await withdrawRuns(services, namespace, name, "paused");
+  }
   const resume = ({ send, namespace }: Call, name: string): Promise<void> =>
     send(schedules, scheduleId(namespace, name), "resume", undefined);
 

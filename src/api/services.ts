@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import type { Directory } from "../access/directory.ts";
 import type { Secrets } from "../access/secrets.ts";
+import type { Fleet } from "../jobs/fleet.ts";
 import type { Catalog } from "../runtime/catalog.ts";
 import type { Dispatcher } from "../runtime/dispatcher.ts";
 import type { Presence } from "../runtime/presence.ts";
@@ -20,6 +21,7 @@ export interface Services {
   reader: RunReader;
   dispatcher: Dispatcher;
   presence: Presence;
+  fleet: Fleet;
   timers: Timers;
   schedules: ScheduleKind;
   directory: Directory;
@@ -27,5 +29,7 @@ export interface Services {
   door: Door;
   settings: Settings;
   version: string;
+  /** Made up at each start, for the worker that runs in the server's own process. */
+  ownToken: string;
   log: Logger;
 }

@@ -9,7 +9,7 @@ import type { Route } from "./route.ts";
 import type { Services } from "./services.ts";
 
 function savingOf(given: JsonObject): Edit {
-  const saving = editOf("task", taskDefSchema, given);
+  const saving = editOf("task", taskDefSchema, given, ["sharedWith", "onWorkerLost"]);
   checkTaskDef(saving.body);
   return saving;
 }

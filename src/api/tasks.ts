@@ -10,6 +10,7 @@ import { readTask } from "../engine/views.ts";
 import { notFound } from "../model/errors.ts";
 import { integer, label, name, parse, scopeName } from "../model/fields.ts";
 import { type TaskAddress, taskIdOf } from "../model/ids.ts";
+import { childrenRequestSchema } from "../model/job.ts";
 import { LIMITS } from "../model/limits.ts";
 import { type Scope, isWithin } from "../model/owner.ts";
 import { cut } from "../model/payload.ts";
@@ -70,10 +71,10 @@ export function taskRoutes(route: Route, services: Services): void {
     return handOuts.map(({ task }) => task);
   }
 
-  /** Conductor's workers cannot name a group, so for one that serves several the task's definition does. */
+  /** Conductor's workers cannot name a group, so for one that serves several the task's definition does, or its job. */
   async function groupFor({ rights, scope, namespace }: Call, type: string): Promise<string | undefined> {
     if ((scope.groups ?? rights.roster.all("group", namespace)).length === 1) return undefined;
-    const group = (await catalog.find(namespace, "task", type))?.group;
+    const group = (await catalog.find(namespace, "task", type))?.group ?? (await catalog.groupServing(namespace, type));
     return group && rights.has("take", group) ? group : undefined;
   }
 
@@ -184,6 +185,15 @@ export function taskRoutes(route: Route, services: Services): void {
         return (yield* existingTask(run, address.seq)).status;
       });
       return String(found(status, "Task", call.params.id) === "IN_PROGRESS");
+    },
+  );
+  route(
+    "POST /tasks/:id/children",
+    { summary: "Add tasks to the MAP job that a task belongs to", needs: "report", body: childrenRequestSchema },
+    (call) => {
+      const address = addressOf(call.params.id);
+      const data = { ...call.body, seq: address.seq };
+      return runtime.send(RUN, address.runId, "addChildren", data, escortOf(runtime, call, address));
     },
   );
   route("POST /tasks/:id/log", { summary: "Add a line to a task's log", needs: "report", body: "text" }, (call) => {

@@ -8,6 +8,7 @@ import { close } from "./flow.ts";
 import type { Deciding } from "./needs.ts";
 import type { Run } from "./run.ts";
 import { addRecord, delay } from "./scheduling.ts";
+import { giveBackAll } from "./tickets.ts";
 import { restartRunClock } from "./timeouts.ts";
 
 export function wrongState(run: Run, action: string, rule: string): DownbeatError {
@@ -17,12 +18,19 @@ export function wrongState(run: Run, action: string, rule: string): DownbeatErro
 export function* pause(run: Run): Deciding {
   if (!run.isLive) throw wrongState(run, "pause", "has ended");
   run.edit().status = "PAUSED";
+  // Any other run only starts no new task, but the one task of a retry item is all that there is to hold back.
+  const task = run.head.kind === "RETRY" ? yield* run.tasks.get(run.head.lastSeq) : undefined;
+  if (task?.status !== "SCHEDULED") return;
+  giveBackAll(run, task);
+  run.change(task, { stage: { kind: "suspended" }, tickets: undefined });
 }
 
 export function* resume(run: Run): Deciding {
   if (run.head.status !== "PAUSED") throw wrongState(run, "resume", "not paused");
   Object.assign(run.edit(), { status: "RUNNING", lastRetriedTime: run.now });
   restartRunClock(run);
+  const task = run.head.kind === "RETRY" ? yield* run.tasks.get(run.head.lastSeq) : undefined;
+  if (task?.stage?.kind === "suspended") yield* delay(run, task, Math.max(0, task.readyTime - run.now));
 }
 
 /** A run that has already failed keeps its status and its reason. */
@@ -34,6 +42,15 @@ export function* terminate(run: Run, { reason }: { reason?: string }): Deciding 
 /** Terminates the run if it is live, for senders who cannot know whether it is. */
 export function* stop(run: Run, { reason }: { reason?: string }): Deciding {
   if (run.isLive) yield* endRun(run, { status: "TERMINATED", reason }, { stopped: true });
+}
+
+/** Stops a job's run if no worker has begun it, and says whether it did. */
+export function* withdraw(run: Run, { reason, slotsOnly }: { reason: string; slotsOnly: boolean }): Deciding<boolean> {
+  if (!run.isLive || run.head.kind !== "JOB") return false;
+  if (slotsOnly && !("_startedByScheduler" in (yield* run.payload("input")))) return false;
+  if ((yield* run.tasks.all()).some((task) => task.pollCount > 0)) return false;
+  yield* stop(run, { reason });
+  return true;
 }
 
 export function* remove(run: Run, { force, reason }: { force: boolean; reason?: string }): Deciding {

@@ -34,6 +34,8 @@ export interface Edits {
   alongside?(this: void, step: Step): Deciding<Difference[]>;
 }
 
+const STARTABLE: readonly DefinitionKind[] = ["workflow", "job", "retryScene"];
+
 class CatalogSubject extends Subject {
   override readonly table = "catalogs";
 
@@ -73,11 +75,24 @@ function* moveVersions(step: Step, namespace: string, name: string, group: strin
   }
 }
 
+/** A job or a retry scene is started like a workflow of its name, so no two of these may share one. */
+function* refuseNamesake(step: Step, namespace: string, { kind, name }: Edit): Deciding {
+  if (!STARTABLE.includes(kind)) return;
+  for (const other of STARTABLE.filter((one) => one !== kind)) {
+    const isTaken =
+      other === "workflow"
+        ? (yield* need(({ definitions }) => definitions.versionsOf(namespace, name))).length > 0
+        : yield* step.definition({ namespace, kind: other, name, version: 0 });
+    if (isTaken) throw new DownbeatError("ALREADY_EXISTS", `${DEFINITION_LABELS[other]} '${name}' has that name`);
+  }
+}
+
 function* edit(catalog: CatalogSubject, { namespace, edits, admit, alongside }: Edits): Deciding<Difference[]> {
   const { step } = catalog;
   const differences: Difference[] = [];
   for (const one of edits) {
     const { kind, name, version = 0, body: given, require, keep = [] } = one;
+    yield* refuseNamesake(step, namespace, one);
     const latest = yield* need(({ definitions }) => definitions.find(namespace, kind, name));
     if (latest) admit?.(one, latest);
     const key = { namespace, kind, name, version };

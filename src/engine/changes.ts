@@ -13,6 +13,7 @@ export const SUBJECT_TABLES = [
   "schedules",
   "delayed_starts",
   "inboxes",
+  "sessions",
   "catalogs",
   "directories",
 ] as const;
@@ -44,6 +45,13 @@ export interface QueueEntry {
   taskId: string;
 }
 
+/** A task that a connected worker has. By these its tasks are found when it is lost. */
+export interface Holding {
+  session: string;
+  taskId: string;
+  fence: number;
+}
+
 /** Wakes a subject at a time. With a message it is how one subject reaches another. */
 export interface Timer {
   dueAt: number;
@@ -73,6 +81,8 @@ export interface LogRow {
   runId: string;
   seq: number;
   line: number;
+  /** Its number among the lines of all the run's tasks. */
+  place: number;
   time: number;
   text: string;
 }
@@ -138,6 +148,7 @@ export class Changes {
   readonly parts: PartRow[] = [];
   readonly removedParts: Omit<PartRow, "value">[] = [];
   readonly queue = new RowChanges<QueueEntry>((entry) => `${entry.taskId} ${entry.rank} ${entry.queue}`);
+  readonly holdings = new RowChanges<Holding>(({ session, taskId, fence }) => `${taskId} ${fence} ${session}`);
   readonly timers = new RowChanges<Timer>(timerKey);
   readonly logs: LogRow[] = [];
   readonly audit: AuditEntry[] = [];

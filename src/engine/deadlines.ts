@@ -11,11 +11,11 @@ export interface Deadline {
 }
 
 /** Types that wait for other tasks, so that no response is due from anyone. */
-const WAITS_FOR_TASKS = new Set(["SUB_WORKFLOW", "JOIN", "DO_WHILE"]);
+const WAITS_FOR_TASKS = new Set(["SUB_WORKFLOW", "JOB", "JOIN", "DO_WHILE"]);
 
 /** The next moment at which a task changes by itself. */
 export function taskDeadline(task: Task, definition: WorkflowTask): Deadline | undefined {
-  if (!isOpen(task.status) || task.stage?.kind === "reset") return undefined;
+  if (!isOpen(task.status) || task.stage?.kind === "reset" || task.stage?.kind === "suspended") return undefined;
   const until = task.stage && "until" in task.stage ? task.stage.until : undefined;
   let next: Deadline | undefined = until === undefined ? undefined : { at: until, cause: "stage" };
 
@@ -26,7 +26,8 @@ export function taskDeadline(task: Task, definition: WorkflowTask): Deadline | u
     if (at > since && (!next || at < next.at)) next = { at, cause };
   };
 
-  const owesResponse = !definition.asyncComplete && !WAITS_FOR_TASKS.has(definition.type);
+  // A connected worker answers for its tasks with its session.
+  const owesResponse = !task.session && !definition.asyncComplete && !WAITS_FOR_TASKS.has(definition.type);
   if (task.status === "IN_PROGRESS" && owesResponse && task.stage?.kind !== "sleeping") {
     consider("responseTimeoutSeconds", task.updateTime);
   }

@@ -1,12 +1,26 @@
 /** The engine's entrance: every event that a run takes, and how a step is decided. */
 import { notFound } from "../model/errors.ts";
-import { expire, pause, remove, resetCallbacks, resume, setVariables, skip, stop, terminate } from "./actions.ts";
+import {
+  expire,
+  pause,
+  remove,
+  resetCallbacks,
+  resume,
+  setVariables,
+  skip,
+  stop,
+  terminate,
+  withdraw,
+} from "./actions.ts";
 import { advance, continueLater } from "./advance.ts";
 import type { Message } from "./changes.ts";
 import { reportEnd } from "./ending.ts";
 import { claim, effectDone, existingTask, release, renew, requeue, result } from "./hand-outs.ts";
+import { actOnItem, discard, replay } from "./jobs/retry-items.ts";
+import { report, workerLost } from "./leases.ts";
 import { type LogLine, appendLogs } from "./logs.ts";
 import type { Deciding } from "./needs.ts";
+import { addChildren, repair } from "./operators/fan-out.ts";
 import { childReported, fix, rerun, restart, resumeForParent, retry, stopForParent } from "./reopening.ts";
 import { Run } from "./run.ts";
 import { type Start, startRun } from "./starting.ts";
@@ -45,6 +59,9 @@ const events = {
   renew,
   effectDone,
   result,
+  report,
+  workerLost,
+  addChildren,
   updateById,
   updateByRef: onExisting(updateByRef),
   updateState: onExisting(updateState),
@@ -61,6 +78,11 @@ const events = {
   restart: onExisting(restart),
   rerun: onExisting(rerun),
   fix: onExisting(fix),
+  actOnItem: onExisting(actOnItem),
+  replay,
+  discard,
+  withdraw,
+  repair,
 
   expire,
   wake,
@@ -76,7 +98,16 @@ export const RUN: SubjectKind<Run, typeof events> = {
   table: "runs",
   open: Run.open,
   events,
-  repeatable: new Set<keyof typeof events>(["start", "claim", "release", "renew", "effectDone", "result"]),
+  repeatable: new Set<keyof typeof events>([
+    "start",
+    "claim",
+    "release",
+    "renew",
+    "effectDone",
+    "result",
+    "report",
+    "addChildren",
+  ]),
   *prefetch(run, messages) {
     const seqs = messages.flatMap(({ data }) => (data as { seq?: number } | undefined)?.seq ?? []);
     if (run.exists) yield* run.tasks.prefetch(seqs);

@@ -5,6 +5,7 @@ import { payloadProblem } from "../model/payload.ts";
 import { startRequestSchema } from "../model/requests.ts";
 import type { RunStatus } from "../model/run.ts";
 import { close } from "./flow.ts";
+import { startCallback } from "./jobs/callback.ts";
 import type { Deciding } from "./needs.ts";
 import { outputOf, resolve, resolveValue } from "./references.ts";
 import type { Ending, ScheduleLink } from "./run-head.ts";
@@ -108,6 +109,7 @@ export function* endRun(run: Run, ending: Ending, { stopped = false } = {}): Dec
 
   const { namespace, group, name, status, endTime } = head;
   if (!head.isTest) run.step.changes.endings.push({ namespace, group, name, status, endTime });
+  if (head.kind === "RETRY" && !head.isTest) yield* startCallback(run, output);
   reportToParent(run, output);
   if (head.schedule) {
     const { id, ...note } = head.schedule;

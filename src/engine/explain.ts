@@ -1,11 +1,11 @@
 /** Says in a sentence what a run and each of its open tasks wait for. */
-import { ONLINE_MS } from "../model/presence.ts";
 import { parseQueueId, queueName } from "../model/queue.ts";
 import type { Explanation, Wait } from "../model/run.ts";
 import type { Language } from "../model/timing.ts";
 import { taskDeadline } from "./deadlines.ts";
 import { type Deciding, need } from "./needs.ts";
 import type { Run } from "./run.ts";
+import { hasWorker } from "./sessions.ts";
 import { type Task, nameOf } from "./task.ts";
 import { type Words, WORDS } from "./wording.ts";
 
@@ -16,15 +16,17 @@ type Reason = Pick<Wait, "cause" | "sentence" | "until">;
 function* inQueue(id: string, say: Words, now: number): Deciding<Reason> {
   const queue = parseQueueId(id);
   if (queue.namespace === "") return { cause: "SERVER", sentence: say.serverBusy() };
-  const polled = yield* need((sources) => sources.lastPoll(id));
   const name = queueName(queue);
-  if (now - polled < ONLINE_MS) return { cause: "WORKER", sentence: say.queued(name) };
+  if (yield* hasWorker(queue, now)) return { cause: "WORKER", sentence: say.queued(name) };
+  if (queue.labels) return { cause: "NO_WORKER", sentence: say.noneLabelled(name, JSON.stringify(queue.labels)) };
+  const polled = yield* need((sources) => sources.lastPoll(id));
   return { cause: "NO_WORKER", sentence: polled ? say.notPolledSince(name, polled) : say.neverPolled(name) };
 }
 
 function* withoutStage(run: Run, task: Task, say: Words): Deciding<Reason> {
   if (task.child) return { cause: "CHILD", sentence: say.child(task.child.id) };
   if (task.iteration) return { cause: "TASKS", sentence: say.pass(task.iteration.pass) };
+  if (task.fork) return { cause: "TASKS", sentence: say.join(task.fork.open) };
   if (!task.join) return { cause: "UPDATE", sentence: task.taskType === "WAIT" ? say.signal() : say.update() };
   const fork = task.join.fork ? yield* run.tasks.get(task.join.fork) : undefined;
   return { cause: "TASKS", sentence: say.join(task.join.pending || (fork?.fork?.open ?? 0)) };
@@ -57,6 +59,8 @@ function* reasonOf(run: Run, task: Task, say: Words, now: number): Deciding<Reas
     }
     case "sleeping":
       return { cause: "TIME", sentence: say.sleeping(stage.until), until: stage.until };
+    case "suspended":
+      return { cause: "UPDATE", sentence: say.paused() };
     case "reset":
       return { cause: "TASKS", sentence: say.reset() };
   }

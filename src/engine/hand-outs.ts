@@ -8,7 +8,10 @@ import type { Queue } from "../model/queue.ts";
 import type { TaskResult } from "../model/requests.ts";
 import { type TaskView, isOpen } from "../model/run.ts";
 import type { Script, ScriptResult } from "../model/script.ts";
+import type { Assignment } from "../model/worker-protocol.ts";
+import type { Routing } from "../model/worker.ts";
 import { type Outcome, attempt, begin } from "./flow.ts";
+import { assignmentOf } from "./jobs/assignment.ts";
 import { appendLogs } from "./logs.ts";
 import type { Deciding } from "./needs.ts";
 import type { Run } from "./run.ts";
@@ -31,12 +34,22 @@ export interface Claim extends Hold {
   workerId?: string;
   /** For an effect: how long the claim lasts unless it is renewed. */
   leaseMs?: number;
+  /** For connected workers: says which of them gets the task, once it is known how that is routed. */
+  seat?(this: void, route: Route): { session: string; workerId: string };
+}
+
+export interface Route {
+  /** Of the workflow, job or retry scene. */
+  name: string;
+  routing?: Routing;
 }
 
 export interface HandOut extends Hold {
   task: TaskView;
   /** For the slow lane. */
   script?: Script;
+  /** For a connected worker. */
+  assignment?: Assignment;
 }
 
 export function* existingTask(run: Run, seq: number): Deciding<Task> {
@@ -51,11 +64,15 @@ function* heldTask(run: Run, { seq, claimId }: Hold): Deciding<Task | undefined>
 }
 
 /** Returns nothing if the task has left its queue in the meantime. */
-export function* claim(run: Run, { seq, claimId, queue, workerId, leaseMs }: Claim): Deciding<HandOut | undefined> {
+export function* claim(run: Run, request: Claim): Deciding<HandOut | undefined> {
+  const { seq, claimId, queue, leaseMs } = request;
   const task = run.exists ? yield* run.tasks.get(seq) : undefined;
   if (task?.stage?.kind === "queued" && task.stage.queue === queue) {
     const until = leaseMs && run.now + leaseMs;
+    const seat = request.seat?.({ name: run.head.name, routing: run.plan.serving?.routing });
+    const workerId = seat?.workerId ?? request.workerId;
     begin(run, task, {
+      session: seat?.session,
       stage: { kind: "held", queue, since: task.stage.since, claimId, until },
       pollCount: task.pollCount + 1,
       workerId: workerId && cut(workerId, LIMITS.nameCharacters),
@@ -66,6 +83,7 @@ export function* claim(run: Run, { seq, claimId, queue, workerId, leaseMs }: Cla
 
   const view = viewTask(run, task, yield* revealedInput(run, task), task.output);
   if (hasSecrets(run, task)) view.runtimeMetadata = yield* runtimeMetadata(run, task);
+  if (request.seat) return { seq, claimId, task: view, assignment: yield* assignmentOf(run, task, view) };
   return { seq, claimId, task: view, script: queue === SLOW_SCRIPTS ? yield* scriptOf(run, task) : undefined };
 }
 
@@ -73,10 +91,18 @@ export function* claim(run: Run, { seq, claimId, queue, workerId, leaseMs }: Cla
 export function requeue(run: Run, task: Task): void {
   if (task.stage?.kind !== "held") return;
   const { queue, since } = task.stage;
+  const wasConnected = task.session !== undefined;
   run.change(task, { stage: { kind: "queued", queue, since } });
   if (queue === SLOW_SCRIPTS) return;
-  run.change(task, { status: "SCHEDULED", workerId: undefined, readyTime: run.now, updateTime: run.now });
-  if (task.pollCount === 1) run.change(task, { startTime: 0 });
+  run.change(task, {
+    status: "SCHEDULED",
+    workerId: undefined,
+    session: undefined,
+    readyTime: run.now,
+    updateTime: run.now,
+  });
+  // Nobody has it, so its timeout has yet to begin; a poll's later hand-outs go on with work that was put off.
+  if (task.pollCount === 1 || wasConnected) run.change(task, { startTime: 0 });
 }
 
 /** The hand-out never reached its worker, or the server is giving up an effect. */

@@ -29,8 +29,13 @@ class Key extends Subject<KeyHead> {
   }
 }
 
+type Keyed = Pick<StartRequest, "name" | "idempotencyKey">;
+
+/** A retry item's key is free again once the item has ended. */
+type Strategy = StartRequest["idempotencyStrategy"] | "RETURN_RUNNING";
+
 /** Each group that starts a workflow has keys of its own, so none can take or guess another's. */
-function* keyOf(step: Step, { namespace, group }: Owner, { name, idempotencyKey = "" }: StartRequest): Deciding<Key> {
+function* keyOf(step: Step, { namespace, group }: Owner, { name, idempotencyKey = "" }: Keyed): Deciding<Key> {
   const id = subjectId("key", namespace, group, name, idempotencyKey);
   const known = step.subjects.get(id) as Key | undefined;
   return known ?? step.join(new Key(id, yield* need(({ rows }) => rows.head("idempotency_keys", id))));
@@ -42,18 +47,22 @@ export function* statusOf(step: Step, runId: string): Deciding<RunStatus | undef
 }
 
 /** The run that a start gets in place of a new one. Throws where the strategy refuses the start. */
-export function* findKeyHolder(step: Step, starter: Owner, request: StartRequest): Deciding<string | undefined> {
+export function* findKeyHolder(
+  step: Step,
+  starter: Owner,
+  request: Keyed,
+  strategy: Strategy = "FAIL",
+): Deciding<string | undefined> {
   const key = yield* keyOf(step, starter, request);
   if (!key.exists) return undefined;
   const { runId } = key.head;
   const status = yield* statusOf(step, runId);
-  const strategy = request.idempotencyStrategy ?? "FAIL";
-  if (strategy === "RETURN_EXISTING") return runId;
-  if (strategy === "FAIL_ON_RUNNING" && !(status && isLive(status))) return undefined;
+  if (strategy.endsWith("_RUNNING") && !(status && isLive(status))) return undefined;
+  if (strategy.startsWith("RETURN_")) return runId;
   throw new DownbeatError("ALREADY_EXISTS", `Run ${runId} already has the idempotency key '${request.idempotencyKey}'`);
 }
 
-export function* takeKey(run: Run, { namespace, group }: Owner, request: StartRequest): Deciding {
+export function* takeKey(run: Run, { namespace, group }: Owner, request: Keyed): Deciding {
   const key = yield* keyOf(run.step, { namespace, group }, request);
   key.create({ namespace, group, runId: run.id, expiresAt: run.now + KEY_LIFETIME_MS });
 }

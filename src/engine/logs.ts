@@ -1,8 +1,10 @@
 import { LIMITS } from "../model/limits.ts";
 import { cut } from "../model/payload.ts";
+import type { RunLog } from "../model/run.ts";
+import type { LogRow } from "./changes.ts";
 import type { Deciding } from "./needs.ts";
 import type { Run } from "./run.ts";
-import type { Task } from "./task.ts";
+import { type Task, nameOf } from "./task.ts";
 import { concealed } from "./vault.ts";
 
 export interface LogLine {
@@ -11,16 +13,43 @@ export interface LogLine {
 }
 
 /** The count is a part of its own, so that a line of log does not rewrite its task's payloads. */
-export function* appendLogs(run: Run, task: Task, lines: readonly LogLine[]): Deciding {
+export function* linesLogged(run: Run, { seq }: Task): Deciding<number> {
+  return (yield* run.part<number>(`logs:${seq}`)) ?? 0;
+}
+
+/** With an `offset`, which counts the lines before these, those that are stored already are left out. */
+export function* appendLogs(run: Run, task: Task, lines: readonly LogLine[], offset = Infinity): Deciding {
   const { seq } = task;
-  const key = `logs:${seq}`;
-  let line = (yield* run.part<number>(key)) ?? 0;
-  const kept = yield* concealed(run, task, lines.slice(0, LIMITS.logLinesPerTask - line));
+  let line = yield* linesLogged(run, task);
+  const kept = yield* concealed(
+    run,
+    task,
+    lines.slice(Math.max(0, line - offset)).slice(0, LIMITS.logLinesPerTask - line),
+  );
   if (kept.length === 0) return;
+  let place = run.head.logLines ?? 0;
   for (const { log, createdTime } of kept) {
     const isLast = ++line === LIMITS.logLinesPerTask;
     const text = isLast ? `The log has reached its limit of ${line} lines` : cut(log, LIMITS.logLineCharacters);
-    run.step.changes.logs.push({ runId: run.id, seq, line, time: createdTime || run.now, text });
+    run.step.changes.logs.push({ runId: run.id, seq, line, place: ++place, time: createdTime || run.now, text });
   }
-  run.setPart(key, line);
+  run.edit().logLines = place;
+  run.setPart(`logs:${seq}`, line);
+}
+
+export function* viewLogs(run: Run, rows: readonly LogRow[], after: number): Deciding<RunLog> {
+  yield* run.tasks.prefetch([...new Set(rows.map(({ seq }) => seq))]);
+  const lines: RunLog["lines"] = [];
+  for (const { seq, text: log, time: createdTime } of rows) {
+    const task = yield* run.tasks.get(seq);
+    if (task)
+      lines.push({
+        taskId: run.idOf(task),
+        referenceTaskName: nameOf(task),
+        workerId: task.workerId,
+        log,
+        createdTime,
+      });
+  }
+  return { lines, cursor: rows.at(-1)?.place ?? after };
 }

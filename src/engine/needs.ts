@@ -1,11 +1,13 @@
 import type { Answer, Asking } from "../model/answer.ts";
 import type { DefinitionKind, DefinitionOf } from "../model/definition.ts";
 import type { EventHandler } from "../model/event-handler.ts";
-import type { Owner } from "../model/owner.ts";
+import type { Owner, Scope } from "../model/owner.ts";
 import type { Script, ScriptResult } from "../model/script.ts";
+import type { Fenced } from "../model/worker-protocol.ts";
 import type { WorkflowDef } from "../model/workflow-def.ts";
 import type { StoredHead, SubjectTable } from "./changes.ts";
 import type { Plan } from "./plan.ts";
+import type { SessionHead } from "./sessions.ts";
 import type { Task } from "./task.ts";
 
 /** Which of a run's tasks to load. */
@@ -55,11 +57,19 @@ export interface Groups {
   vault(owner: Owner): Answer<Vault>;
 }
 
+export interface Fleet {
+  /** Those that have not ended, by name. */
+  sessions(scope: Scope): Answer<SessionHead[]>;
+  /** What a session holds, and with the fence 0 what waits in these queues. */
+  tasksOf(session: string, queues: readonly string[]): Answer<Fenced[]>;
+}
+
 /** Everything outside itself that the engine can ask for. */
 export interface Sources {
   rows: Rows;
   definitions: Definitions;
   groups: Groups;
+  fleet: Fleet;
   scripts: { tryQuickly(script: Script): Answer<ScriptResult>; run(script: Script): Answer<ScriptResult> };
   /** When a worker last polled a queue; 0 if none ever did. */
   lastPoll(queue: string): Answer<number>;

@@ -1,3 +1,4 @@
+import type { Job } from "../model/job.ts";
 import { type WorkflowDef, type WorkflowTask, everyTask } from "../model/workflow-def.ts";
 import type { Operator } from "./operator.ts";
 
@@ -19,6 +20,11 @@ export class Plan {
     const tasks = everyTask(definition.tasks);
     for (const task of tasks) this.#tasks.set(task.taskReferenceName, task);
     this.#joins = joinsAmong(tasks);
+  }
+
+  /** Set for a job or a retry scene. */
+  get serving(): Pick<Job, "routing" | "labels"> | undefined {
+    return this.definition.job ?? this.definition.retryScene;
   }
 
   task(ref: string): WorkflowTask | undefined {

@@ -1,11 +1,13 @@
 /** What follows a failed attempt: another attempt, going on without it, or the end of the run. */
+import { LIMITS } from "../model/limits.ts";
 import type { TaskDef } from "../model/task-def.ts";
 import { endSoon, proceed } from "./flow.ts";
+import { backoffMs } from "./jobs/backoff.ts";
 import type { Deciding } from "./needs.ts";
 import type { Ending } from "./run-head.ts";
 import type { Run } from "./run.ts";
 import { retry } from "./scheduling.ts";
-import { type Task, nameOf } from "./task.ts";
+import { type Task, nameOf, retriesUsed } from "./task.ts";
 
 /** Exponential backoff must stop somewhere short of infinity. */
 const MAX_DELAY_SECONDS = 366 * 86_400;
@@ -30,12 +32,19 @@ export function* recover(run: Run, task: Task): Deciding {
   const definition = run.definitionOf(task);
   const limits = definition.taskDefinition;
   const isRetriable = (task.status === "FAILED" || task.status === "TIMED_OUT") && !run.operatorOf(task).steers;
-  const hasRetry = isRetriable && task.retryCount < (definition.retryCount ?? limits?.retryCount ?? 0);
+  const { spared = 0, losses = 0 } = task;
+  if (isRetriable && task.isLost && losses < LIMITS.workerLosses) {
+    const counts = { spared: spared + 1, losses: losses + 1 };
+    return yield* retry(run, task, { delayMs: 0, reason: task.reason, since: task.firstScheduledTime, counts });
+  }
+  const retries = retriesUsed(task);
+  const hasRetry = isRetriable && retries < (definition.retryCount ?? limits?.retryCount ?? 0);
   const total = limits?.totalTimeoutSeconds;
   const isOutOfTime = total && run.now >= task.firstScheduledTime + total * 1000;
 
   if (hasRetry && !isOutOfTime) {
-    const delayMs = limits ? retryDelayMs(limits, task.retryCount) : 0;
+    const backoff = run.plan.definition.retryScene?.backoff;
+    const delayMs = backoff ? backoffMs(backoff, retries, run.step) : limits ? retryDelayMs(limits, retries) : 0;
     const jitterMs = limits ? Math.round(run.step.random() * limits.backoffJitterMs) : 0;
     yield* retry(run, task, { delayMs, jitterMs, reason: task.reason, since: task.firstScheduledTime });
   } else if (definition.optional) {

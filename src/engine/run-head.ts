@@ -1,5 +1,5 @@
 import type { Owner } from "../model/owner.ts";
-import type { RunStatus } from "../model/run.ts";
+import type { RunKind, RunStatus } from "../model/run.ts";
 import type { Position, Ticket } from "./task.ts";
 
 export interface Ending {
@@ -28,6 +28,7 @@ export interface ScheduleLink {
 
 /** The part of a run that every step reads and writes, so it stays small whatever the run's size. */
 export interface RunHead extends Owner {
+  kind: RunKind;
   name: string;
   version: number;
   snapshot: string;
@@ -53,6 +54,7 @@ export interface RunHead extends Owner {
   seqBase: number;
   lastSeq: number;
   taskCount: number;
+  logLines?: number;
   /** Tasks may exist ahead of the flow, which then takes them up instead of making new ones. */
   revisits?: true;
   reopenings: number;

@@ -3,7 +3,7 @@ import type { JsonObject } from "../model/json.ts";
 import { sizeOf } from "../model/payload.ts";
 import { isLive } from "../model/run.ts";
 import type { WorkflowTask } from "../model/workflow-def.ts";
-import type { Changes, QueueEntry, StoredHead, Timer } from "./changes.ts";
+import type { Changes, Holding, QueueEntry, StoredHead, Timer } from "./changes.ts";
 import { taskDeadline } from "./deadlines.ts";
 import { type Deciding, need } from "./needs.ts";
 import type { Operator } from "./operator.ts";
@@ -12,7 +12,7 @@ import type { RunHead, RunPayload } from "./run-head.ts";
 import type { Step } from "./step.ts";
 import { Subject } from "./subject.ts";
 import { TaskTable } from "./task-table.ts";
-import type { Task } from "./task.ts";
+import { type Task, fenceOf } from "./task.ts";
 
 /** How many moves a step makes before it commits and lets other runs have a turn. */
 const MOVES_PER_STEP = 256;
@@ -23,6 +23,7 @@ const PRIORITY_WEIGHT = 2 ** 44;
 /** The rows that a task has outside its own. */
 interface Footprint {
   entry?: QueueEntry;
+  holding?: Holding;
   timer?: Timer;
 }
 
@@ -140,6 +141,7 @@ export class Run extends Subject<RunHead> {
       const isKept = this.exists && !this.#removed.has(task);
       const after = isKept ? this.#footprintOf(task) : {};
       changes.queue.replace(before.entry, after.entry);
+      changes.holdings.replace(before.holding, after.holding);
       changes.timers.replace(before.timer, after.timer);
       if (isKept) changes.tasks.push({ runId: this.id, namespace: this.head.namespace, group: this.head.group, task });
       else changes.removedTasks.push({ runId: this.id, seq: task.seq });
@@ -151,8 +153,10 @@ export class Run extends Subject<RunHead> {
   }
 
   #footprintOf(task: Task): Footprint {
-    const { stage } = task;
+    const { stage, session } = task;
     const timer = this.timer(String(task.seq), taskDeadline(task, this.definitionOf(task))?.at);
+    if (stage?.kind === "held" && session)
+      return { timer, holding: { session, taskId: this.idOf(task), fence: fenceOf(task) } };
     if (stage?.kind !== "queued") return { timer };
     const rank = (MAX_PRIORITY - this.head.priority) * PRIORITY_WEIGHT + stage.since;
     return { timer, entry: { queue: stage.queue, rank, taskId: this.idOf(task) } };

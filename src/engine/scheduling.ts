@@ -14,7 +14,7 @@ import type { Deciding } from "./needs.ts";
 import { resolve } from "./references.ts";
 import type { Run } from "./run.ts";
 import { schemaViolation } from "./schemas.ts";
-import { type Position, type Task, samePasses } from "./task.ts";
+import { type Position, type Task, fenceOf, samePasses } from "./task.ts";
 import { spendRate, waitAtGate } from "./tickets.ts";
 
 type Placement = Pick<Task, "at" | "loop" | "passes" | "definition">;
@@ -51,6 +51,7 @@ export function addRecord(run: Run, definition: WorkflowTask, placement: Placeme
     retryCount: 0,
     pollCount: 0,
     workerId: undefined,
+    session: undefined,
     domain: undefined,
     tickets: undefined,
     callbackAfterSeconds: undefined,
@@ -98,7 +99,10 @@ function* takeUp(run: Run, task: Task, placement: Placement): Deciding {
 }
 
 export function* passOrRetry(run: Run, task: Task): Deciding {
-  yield* isSuccess(task.status) ? proceed(run, task) : retry(run, task, { delayMs: 0, since: run.now });
+  if (isSuccess(task.status)) return yield* proceed(run, task);
+  const { replayAt } = task;
+  const afresh = replayAt ? { spared: task.retryCount + 1, losses: undefined } : undefined;
+  yield* retry(run, task, { delayMs: Math.max(0, (replayAt ?? 0) - run.now), since: run.now, counts: afresh });
 }
 
 interface NextAttempt {
@@ -108,11 +112,13 @@ interface NextAttempt {
   since: number;
   /** Why the last attempt failed, which an automatic retry shows its worker. */
   reason?: string;
+  /** Where the failed attempt is to cost no retry. */
+  counts?: Pick<Task, "spared" | "losses">;
 }
 
-export function* retry(run: Run, failed: Task, { delayMs, jitterMs, since, reason }: NextAttempt): Deciding {
+export function* retry(run: Run, failed: Task, { delayMs, jitterMs, since, reason, counts }: NextAttempt): Deciding {
   if (!hasRoom(run)) return;
-  const { at, loop, passes, definition, overrides, firstStartTime } = failed;
+  const { at, loop, passes, definition, overrides, firstStartTime, spared, losses, children } = failed;
   run.change(failed, { retried: true });
   listFailure(run, failed);
   const task = addRecord(run, run.definitionOf(failed), { at, loop, passes, definition });
@@ -123,6 +129,11 @@ export function* retry(run: Run, failed: Task, { delayMs, jitterMs, since, reaso
     firstStartTime,
     overrides,
     reason,
+    earlierPolls: fenceOf(failed),
+    children,
+    spared,
+    losses,
+    ...counts,
   });
   yield* schedule(run, task, delayMs, jitterMs);
 }
@@ -133,7 +144,9 @@ export function* freshInput(run: Run, task: Task, secrets?: SecretUse[]): Decidi
   const defaults = (run.operatorOf(task).usesTemplate && taskDefinition?.inputTemplate) || {};
   const keys = Object.keys(defaults);
   const template = keys.length > 0 ? { ...defaults, ...inputParameters } : inputParameters;
-  const input = yield* resolve(run, template, task, secrets);
+  const own = yield* resolve(run, template, task, secrets);
+  const isHandler = run.plan.serving && run.operatorOf(task).forWorkers;
+  const input = isHandler ? { ...(yield* run.payload("input")), ...own } : own;
   for (const key of keys) {
     if (input[key] === null)
       input[key] = (yield* resolve(run, { [key]: defaults[key] ?? null }, task, secrets))[key] ?? null;

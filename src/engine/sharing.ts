@@ -19,6 +19,8 @@ export function* findUsable<Kind extends DefinitionKind>(
 
 /** A task's own definition wins over its group's, but not over that of another group, whose workers will run it. */
 export function taskDefOf(group: string, task: WorkflowTask, stored: TaskDef | undefined): TaskDef | undefined {
+  // A job has its own policy, which a task definition that shares its name must not double.
+  if (task.type === "JOB") return task.taskDefinition;
   if (!stored || groupOf(stored) === group) return task.taskDefinition ?? stored;
   // A group shares its workers' task under that name, and no other of their queues.
   return task.type === "SIMPLE" && isUsableBy(stored, group) ? stored : task.taskDefinition;

@@ -92,12 +92,15 @@ export function* startRun(run: Run, { owner, request, depth = 0, mocks, ...links
   if (mocks && group !== starter.group)
     throw new DownbeatError("FORBIDDEN", "A test run cannot start another group's workflow");
   const input = checkedInput(plan, request.input);
-  const holder = idempotencyKey && (yield* findKeyHolder(run.step, starter, request));
+  const { job, retryScene } = plan.definition;
+  const strategy = retryScene ? "RETURN_RUNNING" : request.idempotencyStrategy;
+  const holder = idempotencyKey && (yield* findKeyHolder(run.step, starter, request, strategy));
   if (holder) return holder;
 
   run.create({
     namespace,
     group,
+    kind: job ? "JOB" : retryScene ? "RETRY" : "WORKFLOW",
     name: plan.definition.name,
     version: plan.definition.version,
     snapshot: plan.hash,

@@ -1,6 +1,7 @@
 import type { SecretUse } from "../expressions/template.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { TaskStatus } from "../model/run.ts";
+import type { Progress } from "../model/worker.ts";
 import type { WorkflowTask } from "../model/workflow-def.ts";
 
 /** A place in the tree of a run: the `index`th task in one branch of the task numbered `parent` (0: the workflow itself). */
@@ -19,6 +20,8 @@ export type Stage =
   /** With a worker, or with the server as an effect, whose lease then ends at `until`. */
   | { kind: "held"; queue: string; since: number; claimId: string; until?: number }
   | { kind: "sleeping"; until: number }
+  /** Its retry item is suspended. */
+  | { kind: "suspended" }
   /** Reset by a rerun; it starts when the flow gets here. */
   | { kind: "reset" };
 
@@ -60,9 +63,22 @@ export interface Task {
   retryCount: number;
   retried?: true;
   retriedSeq?: number;
-  /** Counts hand-outs, and so is the fence number of the current one. */
+  /** How many of the attempts before it cost no retry, and how many of those because their worker was lost. */
+  spared?: number;
+  losses?: number;
+  isLost?: true;
+  /** Its dead letter was replayed: the next attempt starts the policy afresh, at this time. */
+  replayAt?: number;
+  /** Counts hand-outs. */
   pollCount: number;
+  /** Those of the attempts before it. */
+  earlierPolls?: number;
   workerId?: string;
+  /** Of the connected worker that has it, or had it last. */
+  session?: string;
+  progress?: Progress;
+  /** In a MAP job: how many tasks it has added, in any attempt. */
+  children?: number;
   domain?: string;
   tickets?: Ticket[];
   delayMs?: number;
@@ -114,6 +130,11 @@ export interface ChildState {
 export function nameOf({ ref, passes }: Pick<Task, "ref" | "passes">): string {
   return passes.length === 0 ? ref : `${ref}__${passes.join("__")}`;
 }
+
+/** The number of its current hand-out, which only ever grows. */
+export const fenceOf = ({ earlierPolls = 0, pollCount }: Task): number => earlierPolls + pollCount;
+
+export const retriesUsed = ({ retryCount, spared = 0 }: Task): number => retryCount - spared;
 
 export function samePasses(a: readonly number[], b: readonly number[]): boolean {
   return a.length === b.length && a.every((pass, index) => pass === b[index]);

@@ -28,8 +28,9 @@ function limitsOf(run: Run, task: Task): Limit[] {
   const limits: Limit[] = [];
   const { concurrentExecLimit, rateLimitPerFrequency, rateLimitFrequencyInSeconds } =
     run.definitionOf(task).taskDefinition ?? {};
-  const gate = (kind: string): string =>
-    subjectId(kind, run.head.namespace, workersOf(run, task).group, task.taskDefName);
+  // A retry scene's limit is its own, whoever else uses its handler.
+  const names = run.head.kind === "RETRY" ? [run.head.name, "scene"] : [task.taskDefName];
+  const gate = (kind: string): string => subjectId(kind, run.head.namespace, workersOf(run, task).group, ...names);
   if (concurrentExecLimit) limits.push({ gate: gate("concurrency"), capacity: concurrentExecLimit });
   if (rateLimitPerFrequency && rateLimitFrequencyInSeconds) {
     limits.push({ gate: gate("rate"), capacity: rateLimitPerFrequency, windowMs: rateLimitFrequencyInSeconds * 1000 });

@@ -68,6 +68,7 @@ export function viewTask(run: Run, task: Task, inputData: JsonObject, outputData
     responseTimeoutSeconds: taskDefinition?.responseTimeoutSeconds ?? 0,
     rateLimitPerFrequency: taskDefinition?.rateLimitPerFrequency ?? 0,
     rateLimitFrequencyInSeconds: taskDefinition?.rateLimitFrequencyInSeconds ?? 0,
+    progress: task.progress,
   };
 }
 
@@ -86,6 +87,7 @@ export function* viewRun(run: Run, includeTasks: boolean): Deciding<RunView> {
   return {
     workflowId: run.id,
     group: head.group,
+    kind: head.kind,
     workflowName: head.name,
     workflowVersion: head.version,
     workflowDefinition: run.plan.definition,
@@ -139,6 +141,7 @@ export function summarizeRun(run: RunView): RunSummary {
   return {
     workflowId,
     group: run.group,
+    kind: run.kind,
     workflowType: run.workflowName,
     version: run.workflowVersion,
     status,

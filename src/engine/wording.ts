@@ -12,6 +12,7 @@ const en = {
   queued: (queue: string) => `Waiting its turn in the queue ${queue}, which workers are polling.`,
   neverPolled: (queue: string) => `No worker has ever polled the queue ${queue}.`,
   notPolledSince: (queue: string, time: number) => `No worker has polled the queue ${queue} since ${at(time)}.`,
+  noneLabelled: (queue: string, labels: string) => `No worker that serves ${queue} has the labels ${labels}.`,
   held: (worker: string | undefined, since: number, until?: number) =>
     `${worker ? `Worker ${worker}` : "A worker"} has had it since ${at(since)}${until ? `; it times out at ${at(until)}` : ""}.`,
   serverBusy: () => "Waiting for the server to have room for it.",
@@ -40,6 +41,7 @@ const zh: Words = {
   queued: (queue) => `正在队列 ${queue} 中排队，已有 Worker 在轮询。`,
   neverPolled: (queue) => `从未有 Worker 轮询过队列 ${queue}。`,
   notPolledSince: (queue, time) => `自 ${at(time)} 起没有 Worker 轮询队列 ${queue}。`,
+  noneLabelled: (queue, labels) => `没有带标签 ${labels} 的 Worker 在处理 ${queue}。`,
   held: (worker, since, until) =>
     `Worker ${worker ? `${worker} ` : ""}自 ${at(since)} 起正在执行${until ? `，将于 ${at(until)} 超时` : ""}。`,
   serverBusy: () => "正在等待服务器空出资源。",

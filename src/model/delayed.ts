@@ -1,11 +1,13 @@
 import { z } from "zod";
-import { chosenTime, name, strict } from "./fields.ts";
+import { chosenTime, name, payload, strict } from "./fields.ts";
 import { startRequestSchema } from "./requests.ts";
 
 const fields = {
   at: chosenTime.optional(),
   after: z.string().optional().describe("In place of `at`: a duration from now, such as 30m"),
-  startWorkflowRequest: startRequestSchema,
+  startWorkflowRequest: startRequestSchema.optional(),
+  job: name.optional().describe("In place of `startWorkflowRequest`"),
+  input: payload.optional().describe("With `job`: laid over its own input"),
 };
 
 export const delayedRequestSchema = strict(fields);

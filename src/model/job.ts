@@ -115,6 +115,9 @@ export const jobViewSchema = z
   .meta({ id: "Job" });
 export type JobView = z.output<typeof jobViewSchema>;
 
+/** The fields that the server adds to a job. */
+export const JOB_REPLY_FIELDS = Object.keys(jobViewSchema.shape).filter((key) => key !== "name" && !(key in jobFields));
+
 export const jobRunRequestSchema = strict({
   input: payload.optional().describe("Laid over the job's own input"),
   idempotencyKey: label.optional().describe("A repeat gets the first call's run"),

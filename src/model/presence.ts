@@ -9,8 +9,8 @@ export const pollDataSchema = z.object({
 });
 export type PollData = z.output<typeof pollDataSchema>;
 
-export const workerSchema = z.object({ workerId: z.string(), queues: z.array(z.string()), lastPollTime: z.int() });
-export type WorkerSighting = z.output<typeof workerSchema>;
+/** Stands in the polls of a queue for all the connected workers that serve it. */
+export const FLEET_POLLER = "downbeat:fleet";
 
 export const nodeSchema = z.object({ name: z.string(), lastSeenTime: z.int() });
 export type NodeSighting = z.output<typeof nodeSchema>;

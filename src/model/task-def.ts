@@ -12,6 +12,7 @@ import {
   sharingFields,
   time,
 } from "./fields.ts";
+import { onWorkerLostSchema } from "./worker.ts";
 
 /** Who saved a definition, and when. */
 export const auditFields = {
@@ -59,6 +60,7 @@ const fields = {
   inputSchema: schemaDefSchema.optional(),
   outputSchema: schemaDefSchema.optional(),
   enforceSchema: flag.default(false),
+  onWorkerLost: onWorkerLostSchema.optional().describe("Downbeat's own. FAIL is for work that must not repeat"),
   ...auditFields,
 };
 

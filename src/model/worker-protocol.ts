@@ -30,6 +30,7 @@ const resultSchema = z.object({
   status: z
     .enum(["COMPLETED", "FAILED", "FAILED_WITH_TERMINAL_ERROR", "RETURNED"])
     .describe("RETURNED puts the task back in its queue, at no cost to its retries"),
+  begun: z.boolean().default(true).describe("With RETURNED: false if its handler was never called"),
   output: emptyPayload,
   reason: z.string().optional(),
 });

@@ -27,6 +27,10 @@ export const labelsSchema = z
   );
 export type Labels = z.output<typeof labelsSchema>;
 
+export function hasLabels(own: Labels, wanted: Labels = {}): boolean {
+  return Object.entries(wanted).every(([key, value]) => Object.hasOwn(own, key) && own[key] === value);
+}
+
 export const progressSchema = z.object({ percent: z.number().optional(), message: z.string().optional() });
 export type Progress = z.output<typeof progressSchema>;
 

@@ -12,7 +12,9 @@ import {
   sharingFields,
   strict,
 } from "./fields.ts";
+import type { Job } from "./job.ts";
 import type { JsonObject } from "./json.ts";
+import type { RetryScene } from "./retry-scene.ts";
 import { type TaskDef, auditFields, embeddedTaskDefSchema, schemaDefSchema } from "./task-def.ts";
 
 export const idempotencyStrategySchema = z.enum(["FAIL", "RETURN_EXISTING", "FAIL_ON_RUNNING"]);
@@ -68,6 +70,8 @@ export interface WorkflowTask extends z.output<z.ZodObject<typeof flatTaskFields
   defaultCase: WorkflowTask[];
   forkTasks: WorkflowTask[][];
   loopOver: WorkflowTask[];
+  /** In a broadcast: the only worker that may take it. */
+  session?: string;
 }
 
 const taskList: z.ZodType<WorkflowTask[], JsonObject[]> = z
@@ -123,7 +127,11 @@ export const workflowDefSchema = lenient({
   ...auditFields,
 }).meta({ id: "WorkflowDef" });
 
-export type WorkflowDef = z.output<typeof workflowDefSchema>;
+export type WorkflowDef = z.output<typeof workflowDefSchema> & {
+  /** Where the workflow stands for a job or a retry scene: what its tasks do not say of that. No user can set these. */
+  job?: Pick<Job, "mode" | "shards" | "reducers" | "routing" | "labels" | "command" | "cwd" | "stdin" | "shell">;
+  retryScene?: Pick<RetryScene, "backoff" | "routing" | "labels" | "onComplete">;
+};
 
 /** The lists of tasks inside a task, each with its path from the task. */
 export function branchesOf(task: WorkflowTask): [path: string, tasks: WorkflowTask[]][] {

@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import type { Changes } from "../engine/changes.ts";
 import { completed } from "../engine/completion.ts";
+import { workflowOfJob, workflowOfScene } from "../engine/jobs/workflows.ts";
 import type { Definitions } from "../engine/needs.ts";
 import { operatorOf } from "../engine/operators/index.ts";
 import { Plan } from "../engine/plan.ts";
@@ -14,7 +15,7 @@ import type { DefinitionKind, DefinitionOf } from "../model/definition.ts";
 import { type Problem, invalid, within, workflowNotFound } from "../model/errors.ts";
 import type { EventHandler } from "../model/event-handler.ts";
 import { stringifyJson } from "../model/json.ts";
-import type { Owner } from "../model/owner.ts";
+import { type Owner, groupOf } from "../model/owner.ts";
 import { cut } from "../model/payload.ts";
 import type { Script } from "../model/script.ts";
 import type { TaskDef } from "../model/task-def.ts";
@@ -80,14 +81,38 @@ export class Catalog implements Definitions {
     name: string,
     version?: number,
   ): Answer<DefinitionOf[Kind] | undefined> {
-    const load = (): Answer<DefinitionOf[Kind] | undefined> =>
-      this.#store.definitions.find(namespace, kind, name, version);
-    return this.#remembered(namespace, `${kind} ${version} ${name}`, load);
+    return this.#remembered(namespace, `${kind} ${version} ${name}`, () =>
+      after(this.#store.definitions.find(namespace, kind, name, version), (stored) =>
+        stored || kind !== "workflow" || (version ?? 1) !== 1
+          ? stored
+          : (this.#standIn(namespace, name) as Answer<DefinitionOf[Kind] | undefined>),
+      ),
+    );
+  }
+
+  /** The workflow that a job or a retry scene of this name stands for. */
+  #standIn(namespace: string, name: string): Answer<WorkflowDef | undefined> {
+    const { definitions } = this.#store;
+    return after(definitions.find(namespace, "job", name), (job) =>
+      job
+        ? workflowOfJob(job)
+        : after(definitions.find(namespace, "retryScene", name), (scene) => scene && workflowOfScene(scene)),
+    );
   }
 
   handlersOf(namespace: string, event: string): Answer<EventHandler[]> {
     const all = this.#remembered(namespace, "handlers", () => this.#store.definitions.list(namespace, "eventHandler"));
     return after(all, (handlers) => handlers.filter((handler) => handler.active && handler.event === event));
+  }
+
+  /** The group whose jobs and retry scenes use a handler, if there is just one. */
+  async groupServing(namespace: string, handler: string): Promise<string | undefined> {
+    const groups = await this.#remembered(namespace, `serving ${handler}`, async () => {
+      const { definitions } = this.#store;
+      const all = [...(await definitions.list(namespace, "job")), ...(await definitions.list(namespace, "retryScene"))];
+      return new Set(all.filter((one) => one.handler === handler).map(groupOf));
+    });
+    return groups.size === 1 ? [...groups][0] : undefined;
   }
 
   plan(namespace: string, name: string, version?: number): Answer<Plan> {

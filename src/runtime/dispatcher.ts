@@ -2,6 +2,7 @@
  * Brings queued tasks and waiting polls together. A task that finds a poll waiting, and none queued before it, is
  * claimed in the very commit that creates it. Any other is stored, and claimed when a poll has room for it.
  */
+import { EventEmitter } from "node:events";
 import type { Logger } from "pino";
 import type { Changes } from "../engine/changes.ts";
 import { RUN } from "../engine/decide.ts";
@@ -13,7 +14,7 @@ import { isPassing } from "../model/errors.ts";
 import { parseTaskId } from "../model/ids.ts";
 import { Duty } from "./duty.ts";
 import type { Rider } from "./folding.ts";
-import { Line } from "./line.ts";
+import { type Bid, Line, type Taker } from "./line.ts";
 import { type PollRequest, Poller } from "./poller.ts";
 import type { Presence } from "./presence.ts";
 import type { Runtime } from "./runtime.ts";
@@ -26,11 +27,12 @@ const SKIP_BROKEN_MS = 30_000;
 interface HandOff extends Hold {
   runId: string;
   line: Line;
-  poller: Poller;
+  bid: Bid;
   handOut?: HandOut;
 }
 
-export class Dispatcher {
+/** `work`: a queue may have work. */
+export class Dispatcher extends EventEmitter<{ work: [queue: string] }> {
   readonly #runtime: Runtime;
   readonly #presence: Presence;
   readonly #log: Logger;
@@ -39,13 +41,14 @@ export class Dispatcher {
   #isStopping = false;
 
   constructor(runtime: Runtime, presence: Presence, log: Logger) {
+    super();
     this.#runtime = runtime;
     this.#presence = presence;
     this.#log = log;
     this.#duty = new Duty("Looking at queues", LOOK_AGAIN_MS, log, () => this.#lookAgain());
     runtime.newRider = () => this.#handOffs();
     runtime.on("commit", (changes) => this.#noticeEntries(changes));
-    runtime.store.database.onHint((queue) => this.#noticeWork(this.#lines.get(queue)));
+    runtime.store.database.onHint((queue) => this.noticeWork(queue));
   }
 
   poll(request: PollRequest, timeoutMs: number): Poller {
@@ -67,12 +70,30 @@ export class Dispatcher {
     if (!line.isReading && line.isDrained && !poller.isHeld) poller.close();
   }
 
+  /** For a taker that stays. It calls `wake` whenever it has room again. */
+  attach(queue: string, taker: Taker): { wake(): void; isDrained(): boolean; detach(): void } {
+    const line = this.#lineOf(queue);
+    line.add(taker);
+    return {
+      wake: () => void this.#fill(line),
+      isDrained: () => line.isDrained && !line.isReading,
+      detach: () => line.remove(taker),
+    };
+  }
+
+  /** For a hand-out that is known not to have reached its worker. */
+  readonly giveBack = ({ task, seq, claimId }: HandOut): void =>
+    this.#release(task.workflowInstanceId, { seq, claimId });
+
+  #lineOf(queue: string): Line {
+    let line = this.#lines.get(queue);
+    if (!line) this.#lines.set(queue, (line = new Line(queue)));
+    return line;
+  }
+
   #open(request: PollRequest, isReturning: boolean, onEnd?: () => void): Poller {
-    const line = this.#lines.get(request.queue) ?? new Line(request.queue);
-    this.#lines.set(request.queue, line);
-    const giveBack = ({ task, seq, claimId }: HandOut): void =>
-      this.#release(task.workflowInstanceId, { seq, claimId });
-    const poller = new Poller(request, giveBack, () => {
+    const line = this.#lineOf(request.queue);
+    const poller = new Poller(request, this.giveBack, () => {
       line.remove(poller);
       onEnd?.();
     });
@@ -89,16 +110,12 @@ export class Dispatcher {
     });
   }
 
-  #claimFor(poller: Poller, seq: number): Claim {
-    const { queue, workerId, leaseMs } = poller.request;
-    poller.room--;
-    poller.hold();
-    return { seq, claimId: this.#runtime.newId(), queue, workerId, leaseMs };
+  #claimFor({ queue }: Line, { workerId, leaseMs, seat }: Bid, seq: number): Claim {
+    return { seq, claimId: this.#runtime.newId(), queue, workerId, leaseMs, seat };
   }
 
-  #settle(line: Line, poller: Poller, handOut: HandOut | undefined): void {
-    if (!handOut) poller.room++;
-    poller.letGo(handOut);
+  #settle(line: Line, bid: Bid, handOut: HandOut | undefined): void {
+    bid.settle(handOut);
     if (handOut) return;
     void this.#fill(line);
     line.closeExpired();
@@ -109,10 +126,10 @@ export class Dispatcher {
       if (!(run instanceof Run) || !run.exists) continue;
       for (const { seq, stage } of run.newlyQueued()) {
         const line = stage?.kind === "queued" ? this.#lines.get(stage.queue) : undefined;
-        const poller = line?.isDrained && !line.isReading ? line.next() : undefined;
-        if (!line || !poller) continue;
-        const request = this.#claimFor(poller, seq);
-        const handOff: HandOff = { runId: run.id, line, poller, seq, claimId: request.claimId };
+        const bid = line?.isDrained && !line.isReading ? line.next()?.bid() : undefined;
+        if (!line || !bid) continue;
+        const request = this.#claimFor(line, bid, seq);
+        const handOff: HandOff = { runId: run.id, line, bid, seq, claimId: request.claimId };
         handOffs.push(handOff);
         handOff.handOut = yield* claim(run, request);
       }
@@ -126,7 +143,7 @@ export class Dispatcher {
       alight: (outcome) => {
         for (const handOff of handOffs) {
           if (outcome === "unknown") this.#release(handOff.runId, handOff);
-          this.#settle(handOff.line, handOff.poller, outcome === "written" ? handOff.handOut : undefined);
+          this.#settle(handOff.line, handOff.bid, outcome === "written" ? handOff.handOut : undefined);
         }
       },
     };
@@ -135,11 +152,13 @@ export class Dispatcher {
   #noticeEntries({ queue }: Changes): void {
     if (queue.put.size === 0) return;
     const queues = new Set(Array.from(queue.put.values(), (entry) => entry.queue));
-    for (const id of queues) this.#noticeWork(this.#lines.get(id));
+    for (const id of queues) this.noticeWork(id);
     this.#runtime.store.database.hint([...queues]);
   }
 
-  #noticeWork(line: Line | undefined): void {
+  noticeWork(queue: string): void {
+    this.emit("work", queue);
+    const line = this.#lines.get(queue);
     if (!line) return;
     line.isDrained = false;
     void this.#fill(line);
@@ -148,13 +167,13 @@ export class Dispatcher {
   #lookAgain(): void {
     for (const line of this.#lines.values()) {
       if (line.isIdle) this.#lines.delete(line.queue);
-      else if (this.#runtime.store.database.isShared) this.#noticeWork(line);
+      else if (this.#runtime.store.database.isShared) this.noticeWork(line.queue);
     }
   }
 
   /** Claims stored tasks for as long as there are some, and polls with room for them. */
   async #fill(line: Line): Promise<void> {
-    if (line.isReading || line.isDrained || !line.next()) return;
+    if (line.isReading || line.isDrained || this.#isStopping || !line.next()) return;
     line.isReading = true;
     try {
       do {
@@ -164,7 +183,7 @@ export class Dispatcher {
       } while (!line.isDrained && line.next());
     } catch (error) {
       line.isDrained = false;
-      for (const poller of line.pollers()) poller.close(error);
+      for (const taker of line.takers()) taker.close(error);
     }
     line.isReading = false;
     line.closeExpired();
@@ -172,35 +191,32 @@ export class Dispatcher {
 
   async #read(line: Line): Promise<void> {
     const { store, clock } = this.#runtime;
-    const pollers: Poller[] = [];
-    let room = 0;
-    for (const poller of line.pollers()) {
-      if (!poller.wantsMore) continue;
-      pollers.push(poller);
-      if ((room += poller.room) >= MAX_CLAIMS_IN_READ) break;
-    }
-    if (room === 0) return;
+    const bids: [Taker, Bid][] = [];
+    for (const taker of line.takers())
+      while (taker.wantsMore && bids.length < MAX_CLAIMS_IN_READ) bids.push([taker, taker.bid()]);
+    if (bids.length === 0) return;
 
     // Where reserving is a plain read, those that are being claimed come first in it.
-    const limit = room + (store.database.isShared ? 0 : line.claiming.size);
-    for (const poller of pollers) poller.hold();
+    const limit = bids.length + (store.database.isShared ? 0 : line.claiming.size);
+    let taskIds: string[] = [];
     // Set before the read, so that a task which is stored during it is not overlooked.
     line.isDrained = true;
     try {
       const found = await store.queues.reserve(line.queue, limit, clock.now());
-      const taskIds = found.filter((taskId) => !line.claiming.has(taskId));
-      if (found.length === limit || taskIds.length > room) line.isDrained = false;
-      for (const poller of pollers) {
-        for (const taskId of taskIds.splice(0, poller.room)) void this.#claim(line, poller, taskId);
-      }
+      taskIds = found.filter((taskId) => !line.claiming.has(taskId));
+      if (found.length === limit || taskIds.length > bids.length) line.isDrained = false;
     } finally {
-      for (const poller of pollers) poller.letGo();
+      for (const [index, [taker, bid]] of bids.entries()) {
+        const taskId = taskIds[index];
+        if (taskId) void this.#claim(line, taker, bid, taskId);
+        else bid.settle();
+      }
     }
   }
 
-  async #claim(line: Line, poller: Poller, taskId: string): Promise<void> {
+  async #claim(line: Line, taker: Taker, bid: Bid, taskId: string): Promise<void> {
     const { runId = "", seq = 0 } = parseTaskId(taskId) ?? {};
-    const request = this.#claimFor(poller, seq);
+    const request = this.#claimFor(line, bid, seq);
     let handOut: HandOut | undefined;
     line.claiming.add(taskId);
     try {
@@ -211,19 +227,19 @@ export class Dispatcher {
       if (isPassing(error)) {
         line.claiming.delete(taskId);
         if (error.code === "UNAVAILABLE") this.#release(runId, request);
-        poller.close(error);
+        taker.close(error);
       } else {
         this.#log.error({ err: error, taskId }, "A task could not be handed out, and is passed over for now");
-        setTimeout(() => line.claiming.delete(taskId) && this.#noticeWork(line), SKIP_BROKEN_MS).unref();
+        setTimeout(() => line.claiming.delete(taskId) && this.noticeWork(line.queue), SKIP_BROKEN_MS).unref();
       }
     }
-    this.#settle(line, poller, handOut);
+    this.#settle(line, bid, handOut);
   }
 
   /** Ends every poll, now and from now on. */
   async stop(): Promise<void> {
     this.#isStopping = true;
-    for (const line of this.#lines.values()) for (const poller of line.pollers()) poller.close();
+    for (const line of this.#lines.values()) for (const taker of line.takers()) taker.close();
     await this.#duty.stop();
   }
 }

@@ -1,4 +1,5 @@
 import type { HandOut } from "../engine/hand-outs.ts";
+import type { Bid, Taker } from "./line.ts";
 
 export interface PollRequest {
   queue: string;
@@ -9,11 +10,12 @@ export interface PollRequest {
 }
 
 /** One long poll. It ends as soon as it has a task, and no further claim for it is on its way. */
-export class Poller {
+export class Poller implements Taker {
   readonly request: PollRequest;
   readonly handOuts: Promise<HandOut[]>;
   /** How many more tasks may be claimed for it. */
   room: number;
+  readonly #bid: Bid;
   readonly #giveBack: (handOut: HandOut) => void;
   readonly #onEnd: () => void;
   #taken: HandOut[] = [];
@@ -27,6 +29,7 @@ export class Poller {
   constructor(request: PollRequest, giveBack: (handOut: HandOut) => void, onEnd: () => void) {
     this.request = request;
     this.room = request.count;
+    this.#bid = { workerId: request.workerId, leaseMs: request.leaseMs, settle: (handOut) => this.#settle(handOut) };
     this.#giveBack = giveBack;
     this.#onEnd = onEnd;
     this.handOuts = new Promise((resolve, reject) => {
@@ -47,13 +50,16 @@ export class Poller {
     return this.#holds > 0;
   }
 
-  /** Keeps it from ending while something is under way for it. */
-  hold(): void {
+  /** It does not end while a bid is open. */
+  bid(): Bid {
+    this.room--;
     this.#holds++;
+    return this.#bid;
   }
 
-  letGo(handOut?: HandOut): void {
+  #settle(handOut?: HandOut): void {
     this.#holds--;
+    if (!handOut) this.room++;
     if (handOut && this.#isAbandoned) this.#giveBack(handOut);
     else if (handOut) this.#taken.push(handOut);
     if (handOut || this.#state === "closing") this.close();

@@ -42,7 +42,7 @@ export class Retention {
       return BETWEEN_BATCHES_MS;
     });
     runtime.on("commit", ({ definitions }) => {
-      for (const { body } of definitions.values()) if (body && "retention" in body) this.#duty.hurry();
+      for (const { body } of definitions.values()) if (body && "retention" in body && body.retention) this.#duty.hurry();
     });
   }
 
@@ -90,7 +90,10 @@ export class Retention {
     const { store, clock } = this.#runtime;
     const policies = new Map<string, Workflow & RetentionPolicy>();
     // Versions come in order, so the latest has the last word.
-    for (const definition of await store.definitions.list(namespace, "workflow")) {
+    const kinds = ["workflow", "job", "retryScene"] as const;
+    for (const definition of (
+      await Promise.all(kinds.map(async (kind) => store.definitions.list(namespace, kind)))
+    ).flat()) {
       const { name, retention } = definition;
       if (retention) policies.set(name, { namespace, group: groupOf(definition), name, ...retention });
       else policies.delete(name);

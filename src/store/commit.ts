@@ -10,6 +10,7 @@ import {
   definitionRow,
   entryRow,
   headRow,
+  holdingRow,
   logRow,
   slotRow,
   taskRow,
@@ -20,6 +21,7 @@ import {
   AUDIT,
   DEFINITIONS,
   HEADS,
+  HOLDINGS,
   PARTS,
   QUEUE_ENTRIES,
   SLOTS,
@@ -107,6 +109,8 @@ function writeRows(writes: Writes, changes: Changes): void {
   }
   for (const entry of changes.queue.put.values()) writes.of("put", QUEUE_ENTRIES).push(entryRow(entry));
   for (const entry of changes.queue.removed.values()) writes.of("remove", QUEUE_ENTRIES).push(entryRow(entry));
+  for (const one of changes.holdings.put.values()) writes.of("insertIfAbsent", HOLDINGS).push(holdingRow(one));
+  for (const one of changes.holdings.removed.values()) writes.of("remove", HOLDINGS).push(holdingRow(one));
   for (const timer of changes.timers.put.values()) writes.of("put", TIMERS).push(timerRow(timer));
   for (const timer of changes.timers.removed.values()) writes.of("remove", TIMERS).push(timerKeyRow(timer));
   for (const log of changes.logs) if (!isGone(log.runId)) writes.of("insertIfAbsent", TASK_LOGS).push(logRow(log));

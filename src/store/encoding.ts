@@ -2,6 +2,7 @@
 import type {
   DefinitionRow,
   HeadChange,
+  Holding,
   LogRow,
   QueueEntry,
   SlotRow,
@@ -10,6 +11,7 @@ import type {
   Timer,
 } from "../engine/changes.ts";
 import type { RunHead } from "../engine/run-head.ts";
+import type { SessionHead } from "../engine/sessions.ts";
 import type { AuditEntry } from "../model/access.ts";
 import type { DelayedStart } from "../model/delayed.ts";
 import { parseJson, stringifyJson } from "../model/json.ts";
@@ -28,6 +30,7 @@ export const SEARCHED: Partial<Record<SubjectTable, Searched>> = {
   runs: {
     indexed: ["name", "status", "correlation_id", "start_time"],
     columns: (head: RunHead) => ({
+      kind: head.kind,
       name: head.name,
       status: head.status,
       correlation_id: head.correlationId ?? null,
@@ -47,6 +50,15 @@ export const SEARCHED: Partial<Record<SubjectTable, Searched>> = {
       workflow_name: schedule.startWorkflowRequest.name,
       paused: Number(schedule.paused),
       wake_at: wakeAt ?? 0,
+    }),
+  },
+  sessions: {
+    indexed: ["node"],
+    columns: ({ name, node, status, connection }: SessionHead) => ({
+      name,
+      node: status === "ENDED" ? "" : node,
+      status,
+      connection_id: connection,
     }),
   },
   delayed_starts: {
@@ -86,6 +98,10 @@ export function entryRow({ queue, rank, taskId }: QueueEntry): Row {
   return { queue, place: rank, task_id: taskId };
 }
 
+export function holdingRow({ session, taskId, fence }: Holding): Row {
+  return { session_id: session, task_id: taskId, fence };
+}
+
 export function timerKeyRow({ table, dueAt, subjectId, key }: Timer): Row {
   return { subject_table: table, due_at: dueAt, subject_id: subjectId, timer_key: key };
 }
@@ -96,8 +112,8 @@ export function timerRow(timer: Timer): Row {
   return row;
 }
 
-export function logRow({ runId, seq, line, time, text }: LogRow): Row {
-  return { run_id: runId, seq, line, created_at: time, body: stringifyJson(text) };
+export function logRow({ runId, seq, line, place, time, text }: LogRow): Row {
+  return { run_id: runId, seq, line, place, created_at: time, body: stringifyJson(text) };
 }
 
 export function slotRow({ namespace, group, record }: SlotRow): Row {

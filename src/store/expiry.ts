@@ -35,7 +35,9 @@ const RUNS: Shelf = {
   time: "t.start_time",
   name: "t.name",
   endTime: "t.end_time",
-  isFree: `t.status NOT IN ${LIVE} AND NOT EXISTS (SELECT 1 FROM runs WHERE id = t.parent_id AND status IN ${LIVE})`,
+  // A dead letter stays until someone has dealt with it.
+  isFree: `t.status NOT IN ${LIVE} AND NOT (t.kind = 'RETRY' AND t.status IN ('FAILED', 'TIMED_OUT'))
+    AND NOT EXISTS (SELECT 1 FROM runs WHERE id = t.parent_id AND status IN ${LIVE})`,
 };
 
 const SLOT_RECORDS: Shelf = {

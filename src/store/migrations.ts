@@ -15,7 +15,7 @@ const first: Migration = ({ key, text, integer, compact }) => {
   return [
     heads(
       "runs",
-      `name ${name}, status ${word}, correlation_id ${key(800)}, start_time ${number}, workflow_version ${number},
+      `kind ${word}, name ${name}, status ${word}, correlation_id ${key(800)}, start_time ${number}, workflow_version ${number},
        parent_id ${word}, update_time ${number}, end_time ${number}, is_masked ${number},`,
       word,
     ),
@@ -27,6 +27,8 @@ const first: Migration = ({ key, text, integer, compact }) => {
     "CREATE INDEX schedules_by_name ON schedules (namespace, name)",
     heads("delayed_starts", `name ${name}, workflow_name ${name}, status ${word}, due_at ${number},`),
     "CREATE INDEX delayed_starts_by_time ON delayed_starts (namespace, due_at)",
+    heads("sessions", `name ${name}, node ${word}, status ${word}, connection_id ${word},`, scope),
+    "CREATE INDEX sessions_by_node ON sessions (node)",
     ...["gates", "idempotency_keys", "inboxes", "catalogs", "directories"].map((table) => heads(table)),
 
     `CREATE TABLE tasks (
@@ -38,11 +40,13 @@ const first: Migration = ({ key, text, integer, compact }) => {
     `CREATE TABLE queue_entries (
        queue ${queue}, place ${number}, task_id ${word}, ${reservation},
        PRIMARY KEY (queue, place, task_id)) ${compact}`,
+    `CREATE TABLE holdings (
+       session_id ${scope}, task_id ${word}, fence ${number}, PRIMARY KEY (session_id, task_id, fence)) ${compact}`,
     `CREATE TABLE timers (
        subject_table ${word}, due_at ${number}, subject_id ${subject}, timer_key ${word}, ${reservation}, message ${text},
        PRIMARY KEY (subject_table, due_at, subject_id, timer_key)) ${compact}`,
     `CREATE TABLE task_logs (
-       run_id ${word}, seq ${number}, line ${number}, created_at ${number}, body ${body},
+       run_id ${word}, seq ${number}, line ${number}, place ${number}, created_at ${number}, body ${body},
        PRIMARY KEY (run_id, seq, line)) ${compact}`,
     `CREATE TABLE snapshots (hash ${word} PRIMARY KEY, body ${body})`,
     `CREATE TABLE slots (

@@ -1,4 +1,5 @@
 import { type Answer, after } from "../model/answer.ts";
+import { ADDRESSED } from "../model/queue.ts";
 import type { Database } from "./database.ts";
 import { POLLS, QUEUE_ENTRIES } from "./tables.ts";
 
@@ -29,6 +30,19 @@ export class StoredQueues {
       queue ? [queue] : [],
     );
     return new Map(rows.map((row) => [row.queue, row.size]));
+  }
+
+  /** The queues with an address that are not empty. It reads one row of each. */
+  async addressed(): Promise<string[]> {
+    const queues: string[] = [];
+    for (;;) {
+      const [row] = await this.#database.query<{ queue: string }>(
+        "SELECT queue FROM queue_entries WHERE queue > ? AND queue < ? ORDER BY queue LIMIT 1",
+        [queues.at(-1) ?? ADDRESSED, `${ADDRESSED}\u{10FFFF}`],
+      );
+      if (!row) return queues;
+      queues.push(row.queue);
+    }
   }
 
   lastPoll(queue: string): Answer<number> {

@@ -25,6 +25,7 @@ const RUNS: Searchable = {
   order: ["t.start_time DESC", "t.id DESC"],
   texts: {
     group: "t.group_name",
+    kind: "t.kind",
     workflowId: "t.id",
     workflowType: "t.name",
     workflowName: "t.name",

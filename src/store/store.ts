@@ -1,5 +1,5 @@
 /** The one way to the database. Its methods are whole operations, and there is no SQL outside this folder. */
-import type { Changes, StoredHead, SubjectTable } from "../engine/changes.ts";
+import type { Changes, LogRow, StoredHead, SubjectTable } from "../engine/changes.ts";
 import type { Rows } from "../engine/needs.ts";
 import type { Plan } from "../engine/plan.ts";
 import { type Answer, drive } from "../model/answer.ts";
@@ -12,6 +12,7 @@ import { Collision, type Database, type Session } from "./database.ts";
 import { StoredDefinitions } from "./definitions.ts";
 import { decode } from "./encoding.ts";
 import { Expiry } from "./expiry.ts";
+import { StoredFleet } from "./fleet.ts";
 import { openDatabase } from "./opening.ts";
 import { StoredQueues } from "./queues.ts";
 import { StoredRows } from "./rows.ts";
@@ -24,6 +25,7 @@ export class Store {
   readonly rows: Rows;
   readonly definitions: StoredDefinitions;
   readonly queues: StoredQueues;
+  readonly fleet: StoredFleet;
   readonly timers: StoredTimers;
   readonly searches: Searches;
   readonly tallies: Tallies;
@@ -36,6 +38,7 @@ export class Store {
     this.rows = new StoredRows(database);
     this.definitions = new StoredDefinitions(database);
     this.queues = new StoredQueues(database);
+    this.fleet = new StoredFleet(database);
     this.timers = new StoredTimers(database);
     this.searches = new Searches(database);
     this.expiry = new Expiry(database);
@@ -100,5 +103,20 @@ export class Store {
     );
     const taskId = taskIdOf(runId, seq);
     return rows.map((row) => ({ taskId, log: decode<string>(row.body), createdTime: row.created_at }));
+  }
+
+  /** The lines of all a run's tasks, in the order of their arrival. */
+  async logsOfRun(runId: string, after: number, limit: number): Promise<LogRow[]> {
+    const rows = await this.#database.search<{
+      seq: number;
+      line: number;
+      place: number;
+      created_at: number;
+      body: string;
+    }>(
+      "SELECT seq, line, place, created_at, body FROM task_logs WHERE run_id = ? AND place > ? ORDER BY place LIMIT ?",
+      [runId, after, limit],
+    );
+    return rows.map(({ created_at: time, body, ...row }) => ({ runId, time, text: decode<string>(body), ...row }));
   }
 }

@@ -12,6 +12,7 @@ function headTable(name: SubjectTable, searched: Table["columns"] = {}): Table {
 
 export const HEADS: Record<SubjectTable, Table> = {
   runs: headTable("runs", {
+    kind: text,
     name: text,
     status: text,
     correlation_id: text,
@@ -24,6 +25,7 @@ export const HEADS: Record<SubjectTable, Table> = {
   }),
   schedules: headTable("schedules", { name: text, workflow_name: text, paused: integer, wake_at: integer }),
   delayed_starts: headTable("delayed_starts", { name: text, workflow_name: text, status: text, due_at: integer }),
+  sessions: headTable("sessions", { name: text, node: text, status: text, connection_id: text }),
   gates: headTable("gates"),
   idempotency_keys: headTable("idempotency_keys"),
   inboxes: headTable("inboxes"),
@@ -61,6 +63,12 @@ export const QUEUE_ENTRIES: Table = {
   columns: { queue: text, place: integer, task_id: text },
 };
 
+export const HOLDINGS: Table = {
+  name: "holdings",
+  key: ["session_id", "task_id", "fence"],
+  columns: { session_id: text, task_id: text, fence: integer },
+};
+
 export const TIMERS: Table = {
   name: "timers",
   key: ["subject_table", "due_at", "subject_id", "timer_key"],
@@ -70,7 +78,7 @@ export const TIMERS: Table = {
 export const TASK_LOGS: Table = {
   name: "task_logs",
   key: ["run_id", "seq", "line"],
-  columns: { run_id: text, seq: integer, line: integer, created_at: integer, body: text },
+  columns: { run_id: text, seq: integer, line: integer, place: integer, created_at: integer, body: text },
 };
 
 export const SNAPSHOTS: Table = { name: "snapshots", key: ["hash"], columns: { hash: text, body: text } };
@@ -125,6 +133,7 @@ export const ALL_TABLES: readonly Table[] = [
   TASKS,
   PARTS,
   QUEUE_ENTRIES,
+  HOLDINGS,
   TIMERS,
   TASK_LOGS,
   SNAPSHOTS,

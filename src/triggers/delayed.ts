@@ -46,7 +46,7 @@ function dueTime({ at, after }: DelayedRequest, now: number): number {
 interface Setting {
   owner: Owner | Outsider;
   key: string;
-  request: DelayedRequest;
+  request: DelayedRequest & Pick<DelayedStart, "startWorkflowRequest">;
 }
 
 function* set(delayed: Delayed, { owner, key, request }: Setting): Deciding<DelayedStart> {

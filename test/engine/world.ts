@@ -86,6 +86,7 @@ export class World {
       rows: ground.store.rows,
       definitions: ground.catalog,
       groups: { isEnabled: () => true, vault: () => ({ read: () => undefined, isSealed: () => false }) },
+      fleet: ground.store.fleet,
       scripts: {
         tryQuickly: (script) => (this.slowScripts ? { kind: "timeout" } : ground.evaluate(script)),
         run: (script) => ground.evaluate(script),

@@ -12,12 +12,12 @@ import { keepInput, keptInput } from "./kept-input.ts";
 /** A wide fork starts its branches over several steps, but only this many, as each may have to load its list anew. */
 const MAX_STEPS_TO_WIDEN = 10;
 
-function stateOf({ fork, seq }: Task): ForkState {
+export function stateOf({ fork, seq }: Task): ForkState {
   if (!fork) throw new Error(`Task ${seq} has not forked`);
   return fork;
 }
 
-/** Starts more branches, and after the last of them the join. */
+/** Starts more branches, and after the last of them the join, if the fork has one. */
 export function* widen(run: Run, task: Task): Deciding {
   const { width, started: first } = stateOf(task);
   const atLeast = first + Math.floor(width / MAX_STEPS_TO_WIDEN);
@@ -27,7 +27,7 @@ export function* widen(run: Run, task: Task): Deciding {
   }
   run.change(task, { fork: { ...stateOf(task), started: branch } });
   if (branch < width) run.edit().agenda.push({ kind: "widen", seq: task.seq });
-  else if (task.at) yield* startAt(run, { ...task.at, index: task.at.index + 1 });
+  else if (task.at && task.taskType === "FORK") yield* startAt(run, { ...task.at, index: task.at.index + 1 });
 }
 
 export function* fanOut(run: Run, task: Task, width: number): Deciding {

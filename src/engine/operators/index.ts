@@ -4,6 +4,7 @@ import { doWhile } from "./do-while.ts";
 import { dynamicFork } from "./dynamic-fork.ts";
 import { event } from "./event.ts";
 import { exclusiveJoin } from "./exclusive-join.ts";
+import { fanOut } from "./fan-out.ts";
 import { fork } from "./fork.ts";
 import { http } from "./http.ts";
 import { inline } from "./inline.ts";
@@ -11,7 +12,7 @@ import { join } from "./join.ts";
 import { noop } from "./noop.ts";
 import { setVariable } from "./set-variable.ts";
 import { startWorkflow } from "./start-workflow.ts";
-import { subWorkflow } from "./sub-workflow.ts";
+import { job, subWorkflow } from "./sub-workflow.ts";
 import { decision, switchCase } from "./switch.ts";
 import { terminate } from "./terminate.ts";
 import { jq, lambda } from "./transform.ts";
@@ -25,11 +26,13 @@ const OPERATORS = new Map<string, Operator>(
     DYNAMIC: dynamic,
     EVENT: event,
     EXCLUSIVE_JOIN: exclusiveJoin,
+    FAN_OUT: fanOut,
     FORK_JOIN: fork,
     FORK_JOIN_DYNAMIC: dynamicFork,
     HTTP: http,
     HUMAN: human,
     INLINE: inline,
+    JOB: job,
     JOIN: join,
     JSON_JQ_TRANSFORM: jq,
     LAMBDA: lambda,

@@ -1,5 +1,5 @@
 /** SUB_WORKFLOW creates its child in its own step, and hears of the child's end by a message. */
-import { DownbeatError } from "../../model/errors.ts";
+import { DownbeatError, notFound } from "../../model/errors.ts";
 import { parse } from "../../model/fields.ts";
 import { type Json, type JsonObject, isJsonObject } from "../../model/json.ts";
 import { startRequestSchema } from "../../model/requests.ts";
@@ -11,6 +11,7 @@ import { type Deciding, need } from "../needs.ts";
 import type { Operator } from "../operator.ts";
 import { resolve, resolveValue } from "../references.ts";
 import type { Run } from "../run.ts";
+import { findUsable } from "../sharing.ts";
 import { createRun } from "../starting.ts";
 import type { Task } from "../task.ts";
 import { problemIf } from "./checks.ts";
@@ -27,7 +28,8 @@ export function* takeReport(run: Run, task: Task, { runId, status, output, reaso
 
 /** Conductor's record of the task: where the child comes from, with the child's input inside. */
 function* bookkeeping(run: Run, task: Task): Deciding<JsonObject> {
-  const { workflowDefinition = null, ...rest } = run.definitionOf(task).subWorkflowParam ?? {};
+  const { type, name, subWorkflowParam = {} } = run.definitionOf(task);
+  const { workflowDefinition = null, ...rest } = type === "JOB" ? { name, workflowDefinition: null } : subWorkflowParam;
   const param = yield* resolve(run, rest as JsonObject, task);
   // The expressions inside a definition are the child's own.
   const definition =
@@ -99,5 +101,17 @@ export const subWorkflow: Operator = {
     const reason = `Parent workflow ${run.id} no longer waits for this run${run.head.reason ? `: ${run.head.reason}` : ""}`;
     if (child)
       run.step.send("runs", child.id, { event: "stopForParent", data: { reason, reopenings: child.reopenings } });
+  },
+};
+
+/** Runs the job of its name as a child, so that the job's own group, history and policy apply. */
+export const job: Operator = {
+  ...subWorkflow,
+  check: undefined,
+
+  *start(run, task) {
+    const { name } = run.definitionOf(task);
+    if (!(yield* findUsable(run.head, "job", name))) throw notFound("Job", name);
+    yield* subWorkflow.start(run, task);
   },
 };

@@ -1,14 +1,15 @@
 /** SIMPLE, DYNAMIC, and any type that the server does not know: tasks that wait in a queue for a worker. */
 import { name, parse } from "../../model/fields.ts";
-import { queueId } from "../../model/queue.ts";
+import { addressedQueueId, queueId } from "../../model/queue.ts";
 import { defaultTaskDef } from "../../model/task-def.ts";
 import { unworkable } from "../flow.ts";
 import { type Deciding, need } from "../needs.ts";
 import type { Operator } from "../operator.ts";
 import type { Run } from "../run.ts";
 import { fillInput, makeReady } from "../scheduling.ts";
+import type { SessionHead } from "../sessions.ts";
 import { findUsable, workersOf } from "../sharing.ts";
-import type { Task } from "../task.ts";
+import { type Task, fenceOf } from "../task.ts";
 import { required } from "./checks.ts";
 
 const ACTIVE_DOMAIN_MS = 10_000;
@@ -32,8 +33,16 @@ function* chooseDomain(run: Run, task: Task): Deciding<string | undefined> {
 function* enqueue(run: Run, task: Task): Deciding {
   // A test run's tasks go where no real worker polls.
   const domain = run.head.isTest ? run.id : task.pollCount > 0 ? task.domain : yield* chooseDomain(run, task);
-  const queue = queueId(workersOf(run, task), task.taskType, domain);
+  const { session } = run.definitionOf(task);
+  const labels = run.plan.serving?.labels ?? {};
+  const address = run.head.isTest ? undefined : session ? { session } : Object.keys(labels).length > 0 && { labels };
+  const owner = workersOf(run, task);
+  const queue = address ? addressedQueueId(owner, task.taskType, address) : queueId(owner, task.taskType, domain);
   run.change(task, { domain, stage: { kind: "queued", queue, since: run.now } });
+  // A session that has ended looks after its queues only for a while.
+  if (!session || fenceOf(task) === 0) return;
+  const worker = (yield* need(({ rows }) => rows.head("sessions", session)))?.head as SessionHead | undefined;
+  if (!worker || worker.ending) throw unworkable("The worker that this task of a broadcast is for has gone");
 }
 
 export const otherType: Operator = { usesTemplate: true, delays: true, queues: true, forWorkers: true, start: enqueue };

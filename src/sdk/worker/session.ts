@@ -113,8 +113,8 @@ export class Session {
     const handler = this.#handlers.get(assignment.handler);
     this.#held.set(key, attempt);
     this.#running.add(attempt);
-    if (this.#isStopping) attempt.end({ status: "RETURNED", reason: STOPPING });
-    else if (!this.#link.lease.isHeld) attempt.end({ status: "RETURNED", reason: LAPSED });
+    if (this.#isStopping) attempt.end({ status: "RETURNED", begun: false, reason: STOPPING });
+    else if (!this.#link.lease.isHeld) attempt.end({ status: "RETURNED", begun: false, reason: LAPSED });
     else if (!handler) attempt.end({ status: "FAILED", reason: `The worker has no handler '${assignment.handler}'` });
     else void attempt.run(handler, assignment);
   }

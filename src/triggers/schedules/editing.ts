@@ -7,6 +7,7 @@ import type { Owner } from "../../model/owner.ts";
 import type { Schedule } from "../../model/schedule.ts";
 import { arm } from "./firing.ts";
 import { passOver } from "./history.ts";
+import { checkKeeper } from "./jobs.ts";
 import { drain, dropQueued } from "./overlap.ts";
 import { readSchedule } from "./reading.ts";
 import type { ScheduleHead, ScheduleSubject } from "./subject.ts";
@@ -63,19 +64,21 @@ export interface Saving {
   place(this: void, stored: Owner | undefined, schedule: Schedule): Deciding<Owner>;
   /** It comes from files, which hold the whole definition but know nothing of an operator's pause. */
   isApplied?: boolean;
+  isOfJob?: true;
 }
 
 export interface Saved extends Difference {
   head: ScheduleHead;
 }
 
-export function* save(subject: ScheduleSubject, { body, place, isApplied }: Saving): Deciding<Saved> {
+export function* save(subject: ScheduleSubject, { body, place, isApplied, isOfJob }: Saving): Deciding<Saved> {
   const { now, options, step } = subject;
   const before = subject.exists ? subject.head.schedule : undefined;
   const keepsPause = isApplied && before && subject.head.isHeld && body.paused == null;
   const given = keepsPause ? { ...body, paused: true, pausedReason: before.pausedReason ?? null } : body;
   const read = readSchedule(given, isApplied ? undefined : before, options, now);
   const owner = yield* place(before && subject.head, read);
+  checkKeeper(subject, isOfJob);
   const after = { ...read, group: owner.group };
   const fields = Object.keys({ ...before, ...after }) as (keyof Schedule)[];
   if (before && !differ(before, after, fields)) return { before, after: before, head: { ...subject.head } };
@@ -93,7 +96,7 @@ export function* save(subject: ScheduleSubject, { body, place, isApplied }: Savi
     yield* change(subject, after);
   } else {
     const counts = { queued: 0, failures: 0, records: 0, backfills: [] };
-    subject.create({ ...owner, schedule: after, createTime: now, updateTime: now, cursor: now, ...counts });
+    subject.create({ ...owner, schedule: after, createTime: now, updateTime: now, cursor: now, isOfJob, ...counts });
     arm(subject, timingOf(after, now));
   }
   return { before, after, head: { ...subject.head } };
@@ -105,8 +108,9 @@ export function* pause(subject: ScheduleSubject, { reason }: { reason?: string }
   yield* change(subject, { ...schedule, paused: true, pausedReason: reason });
 }
 
-export function* resume(subject: ScheduleSubject): Deciding {
+export function* resume(subject: ScheduleSubject, { ifPaused }: { ifPaused?: boolean } = {}): Deciding {
   const { schedule } = subject.head;
+  if (ifPaused && !schedule.paused) return;
   // Conductor's clients expect a 404 here.
   if (!schedule.paused) throw new DownbeatError("NOT_FOUND", `Schedule '${schedule.name}' is not paused`);
   yield* change(subject, { ...schedule, paused: false, pausedReason: undefined });

@@ -2,6 +2,7 @@
 import type { Deciding } from "../../engine/needs.ts";
 import { isRefusal } from "../../model/errors.ts";
 import { newSlot, passOver } from "./history.ts";
+import { lackOfWorkers } from "./jobs.ts";
 import { offer, tooLate } from "./overlap.ts";
 import { WAS_DISABLED, isDisabled } from "./slot-run.ts";
 import type { ScheduleSubject } from "./subject.ts";
@@ -52,8 +53,9 @@ function passMissed(subject: ScheduleSubject, timing: Timing, allowed: Timing): 
 function* fire(subject: ScheduleSubject): Deciding {
   const { head, now } = subject;
   const timing = timingOf(head.schedule, head.createTime);
-  if (yield* isDisabled(subject)) {
-    subject.edit().skipped = passOver(subject, timing, { until: now, outcome: "SKIPPED", reason: WAS_DISABLED });
+  const obstacle = (yield* isDisabled(subject)) ? WAS_DISABLED : head.isOfJob && (yield* lackOfWorkers(subject));
+  if (obstacle) {
+    subject.edit().skipped = passOver(subject, timing, { until: now, outcome: "SKIPPED", reason: obstacle });
     return arm(subject, timing);
   }
   const allowed = timing.on(yield* allowedDays(head, head.schedule));

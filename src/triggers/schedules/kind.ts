@@ -1,5 +1,6 @@
 /** Every event that a schedule takes. */
 import type { RunEnded } from "../../engine/ending.ts";
+import { findKeyHolder } from "../../engine/idempotency.ts";
 import type { Deciding } from "../../engine/needs.ts";
 import type { SubjectKind } from "../../engine/subject.ts";
 import { notFound } from "../../model/errors.ts";
@@ -9,6 +10,7 @@ import { backfillRunEnded, cancelBackfill, startBackfill } from "./backfills.ts"
 import { pause, pauseIfFailing, resume, save } from "./editing.ts";
 import { wake } from "./firing.ts";
 import { newSlot } from "./history.ts";
+import { checkKeeper } from "./jobs.ts";
 import { drain, offer } from "./overlap.ts";
 import { ScheduleSubject, type SchedulerOptions } from "./subject.ts";
 import { timingOf } from "./timing.ts";
@@ -22,10 +24,17 @@ function onExisting<Data, Reply>(handle: Handle<Data, Reply>): Handle<Data, Repl
   };
 }
 
-function* runNow(subject: ScheduleSubject, { input }: { input?: JsonObject }): Deciding<SlotRecord> {
-  const { schedule, createTime } = subject.head;
-  const request = schedule.startWorkflowRequest;
+function* runNow(
+  subject: ScheduleSubject,
+  { input, idempotencyKey }: { input?: JsonObject; idempotencyKey?: string },
+): Deciding<SlotRecord> {
+  const { head, step } = subject;
+  const { schedule, createTime } = head;
+  const keyed = idempotencyKey && ({ idempotencyKey, idempotencyStrategy: "RETURN_EXISTING" } as const);
+  const request = { ...schedule.startWorkflowRequest, ...keyed };
   const slot = newSlot(subject, timingOf(schedule, createTime), subject.now, "MANUAL");
+  const workflowId = keyed && (yield* findKeyHolder(step, head, request, "RETURN_EXISTING"));
+  if (workflowId) return { ...slot, workflowId, outcome: "STARTED", state: "EXECUTED" };
   return yield* offer(subject, {
     ...slot,
     startWorkflowRequest: { ...request, input: { ...request.input, ...input } },
@@ -44,6 +53,7 @@ function* runEnded(subject: ScheduleSubject, ended: RunEnded): Deciding {
 }
 
 function* remove(subject: ScheduleSubject): Deciding {
+  checkKeeper(subject);
   if (subject.exists) subject.remove();
 }
 

@@ -65,6 +65,10 @@ export function* offer(subject: ScheduleSubject, slot: Slot): Deciding<SlotRecor
   const head = subject.edit();
   const { overlapPolicy, name } = head.schedule;
   const busy = `Run ${head.lastRunId} was still going`;
+  if (overlapPolicy === "REPAIR" && head.lastRunId) {
+    subject.step.send("runs", head.lastRunId, { event: "repair", data: {} });
+    return record(subject, slot, "SKIPPED", `${busy}, so its failed tasks were sent again`);
+  }
   if (overlapPolicy === "REPLACE") {
     const reason = `Replaced by the slot of ${new Date(slot.scheduledTime).toISOString()} of the schedule '${name}'`;
     yield* dropQueued(subject, "REPLACED", reason);

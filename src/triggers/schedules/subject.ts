@@ -24,6 +24,9 @@ export interface ScheduleHead extends Owner {
   problem?: string;
   /** It was paused by a call or by its failures, not by its definition. */
   isHeld?: true;
+  isOfJob?: true;
+  /** How many runs in a row it has started while its job had no worker. */
+  unserved?: number;
   lastRunId?: string;
   /** Under REPLACE: the record of the last run, to be marked if it is replaced. */
   replaceable?: SlotRecord;

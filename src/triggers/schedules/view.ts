@@ -85,6 +85,7 @@ export function* viewSchedule(head: ScheduleHead, now: number, language: Languag
     updatedTime: head.updateTime,
     createdBy: "",
     updatedBy: "",
+    job: head.isOfJob && schedule.name,
     warnings: [],
     problem: head.problem,
     overdue: (head.wakeAt ?? Infinity) < now - OVERDUE_MS,

@@ -1,0 +1,86 @@
+/** The schedules that are saved in one step with definitions: those that are given, and those of jobs. */
+import type { Rights } from "../access/rights.ts";
+import { type Deciding, need } from "../engine/needs.ts";
+import type { Step } from "../engine/step.ts";
+import { type Problem, invalid, within } from "../model/errors.ts";
+import type { Job } from "../model/job.ts";
+import type { JsonObject } from "../model/json.ts";
+import type { Shareable } from "../model/owner.ts";
+import { type Saved, save } from "../triggers/schedules/editing.ts";
+import { scheduleOfJob } from "../triggers/schedules/jobs.ts";
+import { scheduleId } from "../triggers/schedules/subject.ts";
+import { missingWorkflow, warningsOf } from "../triggers/schedules/view.ts";
+import { placer } from "./schedules.ts";
+import type { Services } from "./services.ts";
+
+interface Items {
+  schedules: { name: string; body: JsonObject }[];
+  workflows: (Shareable & { name: string })[];
+  jobs: Job[];
+}
+
+interface Entry {
+  name: string;
+  body: JsonObject;
+  path: string;
+  isOfJob?: true;
+}
+
+function entriesOf({ schedules, jobs }: Items): Entry[] {
+  return [
+    ...schedules.map((schedule, index) => ({ ...schedule, path: `schedules[${index}]` })),
+    ...jobs.flatMap((job, index): Entry[] =>
+      job.schedule
+        ? [{ name: job.name, body: scheduleOfJob(job), path: `jobs[${index}].schedule`, isOfJob: true }]
+        : [],
+    ),
+  ];
+}
+
+export function* removeScheduleOf({ schedules }: Services, step: Step, namespace: string, job: string): Deciding {
+  const id = scheduleId(namespace, job);
+  const subject = yield* schedules.open(id, yield* need(({ rows }) => rows.head("schedules", id)));
+  if (subject.exists && subject.head.isOfJob) step.join(subject).remove();
+}
+
+/**
+ * A schedule that fires meanwhile makes the whole step stale. So the step reads them all at once, waits for little
+ * else, and takes in only those that it changes.
+ */
+export function* saveSchedules(services: Services, step: Step, rights: Rights, items: Items): Deciding<Saved[]> {
+  const { namespace } = rights;
+  for (const { name, schedule } of items.jobs) if (!schedule) yield* removeScheduleOf(services, step, namespace, name);
+  const entries = entriesOf(items);
+  const ids = entries.map(({ name }) => scheduleId(namespace, name));
+  const stored = yield* need(({ rows }) => Promise.all(ids.map(async (id) => rows.head("schedules", id))));
+  const place = placer(rights, [...items.workflows, ...items.jobs]);
+  const saved: Saved[] = [];
+  const seen = new Set(step.subjects.keys());
+  for (const [index, { name, body, path, isOfJob }] of entries.entries()) {
+    const id = ids[index] ?? "";
+    if (seen.has(id)) throw invalid([{ path, message: `'${name}' is both a schedule and the schedule of a job` }]);
+    seen.add(id);
+    const subject = step.join(yield* services.schedules.open(id, stored[index]));
+    const { edits } = step;
+    try {
+      saved.push(yield* save(subject, { place, body, isApplied: true, isOfJob }));
+    } catch (error) {
+      throw within(path, error);
+    }
+    if (step.edits === edits) step.subjects.delete(subject.id);
+  }
+  return saved;
+}
+
+/** Through their step, as a dry run has stored none of the calendars that came with them. */
+export function* scheduleWarnings(step: Step, saved: readonly Saved[], items: Items): Deciding<Problem[]> {
+  const warnings: Problem[] = [];
+  const entries = entriesOf(items);
+  const workflows = new Set([...items.workflows, ...items.jobs].map(({ name }) => name));
+  for (const [index, { head }] of saved.entries()) {
+    const missing = workflows.has(head.schedule.startWorkflowRequest.name) ? [] : yield* missingWorkflow(head);
+    for (const message of [...(yield* warningsOf(head, step.now, step)), ...missing])
+      warnings.push({ path: entries[index]?.path ?? "", message });
+  }
+  return warnings;
+}

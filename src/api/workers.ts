@@ -1,0 +1,108 @@
+/** Workers, whether they poll or are connected. */
+import { SESSION, type SessionHead, sessionId } from "../engine/sessions.ts";
+import { namesIn } from "../engine/subject.ts";
+import { invalid, notFound } from "../model/errors.ts";
+import type { JsonObject } from "../model/json.ts";
+import { type Scope, isWithin } from "../model/owner.ts";
+import { pageSchema } from "../model/page.ts";
+import { FLEET_POLLER, ONLINE_MS } from "../model/presence.ts";
+import { parseQueueId, queueName } from "../model/queue.ts";
+import { declarationsSchema } from "../model/worker-protocol.ts";
+import { type WorkerView, workerSchema } from "../model/worker.ts";
+import { applyAll } from "./apply.ts";
+import type { Route } from "./route.ts";
+import { pageOf, pagingFields } from "./search-query.ts";
+import type { Services } from "./services.ts";
+
+async function polling({ presence, runtime }: Services, scope: Scope): Promise<WorkerView[]> {
+  const workers = new Map<string, WorkerView>();
+  const since = runtime.clock.now() - ONLINE_MS;
+  for (const { queue: id, workerId, time } of await presence.pollsSince(since)) {
+    const queue = parseQueueId(id);
+    if (!isWithin(scope, queue) || workerId === FLEET_POLLER || time < since) continue;
+    const queues = [...(workers.get(workerId)?.queues ?? []), queueName(queue)].sort();
+    workers.set(workerId, { workerId, queues, lastPollTime: time, status: "POLLING", group: queue.group });
+  }
+  return [...workers.values()];
+}
+
+async function connected({ store, runtime }: Services, scope: Scope): Promise<WorkerView[]> {
+  const loads = await store.fleet.loads();
+  return (await store.fleet.sessions(scope)).map(({ domain = "", ...session }) => ({
+    workerId: session.name,
+    queues: session.handlers.map((type) => queueName({ type, domain })).sort(),
+    lastPollTime: runtime.clock.now(),
+    status: session.status === "DRAINING" ? "DRAINING" : "CONNECTED",
+    group: session.group,
+    id: namesIn(session.id)[1],
+    labels: session.labels,
+    concurrency: session.concurrency,
+    running: loads.get(session.id) ?? 0,
+    node: session.nodeName,
+    startTime: session.startTime,
+  }));
+}
+
+/** A worker's token reaches no address, secret or shell, so it declares only what a handler serves. */
+function declared(kind: string, bodies: readonly JsonObject[], group: string): JsonObject[] {
+  return bodies.map((body, index) => {
+    const field = ["http", "command", "sharedWith"].find((one) => body[one] != null);
+    const hasCall = (body.onComplete as JsonObject | null | undefined)?.http != null;
+    if (field || hasCall) {
+      const path = `${kind}[${index}].${field ?? "onComplete.http"}`;
+      throw invalid([{ path, message: "cannot be declared by a worker; have an editor save it" }]);
+    }
+    return { ...body, group };
+  });
+}
+
+export function workerRoutes(route: Route, services: Services): void {
+  const { fleet, store } = services;
+  route(
+    "GET /workers",
+    {
+      summary: "List the workers that are online",
+      needs: "view",
+      query: pagingFields,
+      reply: pageSchema(workerSchema),
+    },
+    async ({ scope, query }) => {
+      const workers = [...(await connected(services, scope)), ...(await polling(services, scope))];
+      return pageOf(
+        workers.sort((a, b) => a.workerId.localeCompare(b.workerId)),
+        query,
+      );
+    },
+  );
+  for (const [verb, summary] of [
+    ["drain", "Send a connected worker no more tasks"],
+    ["resume", "End a worker's drain"],
+  ] as const) {
+    route(`POST /workers/:id/${verb}`, { summary, needs: "operate" }, async ({ params, rights, send }) => {
+      const id = sessionId(params.id);
+      const head = (await store.rows.head("sessions", id))?.head as SessionHead | undefined;
+      if (!head || !rights.sees(head)) throw notFound("Worker", params.id);
+      await send(SESSION, id, "drain", { isOn: verb === "drain" });
+      fleet.members.get(id)?.drain(verb === "drain");
+    });
+  }
+  route(
+    "POST /workers/declarations",
+    {
+      summary: "Save the jobs and retry scenes that a worker declares in code",
+      needs: "take",
+      body: declarationsSchema,
+    },
+    async (call) => {
+      const { group } = call.rights.ownerFor("take", call.body.group);
+      const jobs = declared("jobs", call.body.jobs, group);
+      const retryScenes = declared("retryScenes", call.body.retryScenes, group);
+      await applyAll(
+        services,
+        { ...call, rights: call.rights.asEditorOf(group) },
+        { jobs, retryScenes },
+        { isDeclared: true },
+      );
+    },
+  );
+}

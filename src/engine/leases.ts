@@ -1,0 +1,72 @@
+/** A run's side of a worker's session: what the worker reports, and what follows when it is lost. */
+import { LIMITS } from "../model/limits.ts";
+import { cut } from "../model/payload.ts";
+import { isOpen } from "../model/run.ts";
+import type { WorkerResult } from "../model/worker-protocol.ts";
+import type { Progress } from "../model/worker.ts";
+import { finish } from "./flow.ts";
+import { requeue } from "./hand-outs.ts";
+import { type LogLine, appendLogs } from "./logs.ts";
+import type { Deciding } from "./needs.ts";
+import type { Run } from "./run.ts";
+import { type Task, fenceOf } from "./task.ts";
+import { applyUpdate } from "./updates.ts";
+import { concealed } from "./vault.ts";
+
+interface Lease {
+  seq: number;
+  session: string;
+  fence: number;
+}
+
+export interface TaskReport extends Lease {
+  logs: { offset: number; lines: LogLine[] }[];
+  progress?: Progress;
+  result?: Omit<WorkerResult, "taskId" | "fence">;
+}
+
+/** With the fence 0, for a task that waits for this session alone. */
+export interface Loss extends Lease {
+  reason: string;
+}
+
+const isLeased = (task: Task, { session, fence }: Lease): boolean =>
+  task.session === session && fenceOf(task) === fence;
+
+const mustNotRepeat = (run: Run, task: Task): boolean => run.definitionOf(task).taskDefinition?.onWorkerLost === "FAIL";
+
+/** A stale result never counts, but the last lines of a task that was stopped are still worth having. */
+export function* report(run: Run, given: TaskReport): Deciding {
+  const { logs, progress, result } = given;
+  const task = run.exists ? yield* run.tasks.get(given.seq) : undefined;
+  if (!task || !isLeased(task, given)) return;
+  for (const { offset, lines } of logs) yield* appendLogs(run, task, lines, offset);
+  if (task.stage?.kind !== "held") return;
+  if (progress) {
+    const message = progress.message && cut(yield* concealed(run, task, progress.message), LIMITS.reasonCharacters);
+    run.change(task, { progress: { percent: progress.percent, message }, updateTime: run.now });
+  }
+  if (!result) return;
+  const { status, output, reason } = result;
+  if (status !== "RETURNED") yield* applyUpdate(run, task, { status, output, reason });
+  else if (result.begun && mustNotRepeat(run, task)) {
+    const stopped = `Worker ${task.workerId} stopped it midway, and onWorkerLost is FAIL`;
+    yield* finish(run, task, { status: "FAILED_WITH_TERMINAL_ERROR", reason: stopped });
+  } else requeue(run, task);
+}
+
+export function* workerLost(run: Run, loss: Loss): Deciding {
+  const { session, reason } = loss;
+  const task = run.exists ? yield* run.tasks.get(loss.seq) : undefined;
+  if (!task || !isOpen(task.status)) return;
+  const isForItAlone = run.definitionOf(task).session === session;
+  if (task.stage?.kind === "queued" && isForItAlone) {
+    // A broadcast is for the workers that are live, and this one turns out not to have been.
+    const isUntouched = fenceOf(task) === 0;
+    yield* finish(run, task, { status: isUntouched ? "SKIPPED" : "FAILED_WITH_TERMINAL_ERROR", reason });
+  } else if (task.stage?.kind === "held" && isLeased(task, loss)) {
+    const isFinal = isForItAlone || mustNotRepeat(run, task);
+    run.change(task, { isLost: true });
+    yield* finish(run, task, { status: isFinal ? "FAILED_WITH_TERMINAL_ERROR" : "FAILED", reason });
+  }
+}

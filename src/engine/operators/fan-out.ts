@@ -1,0 +1,167 @@
+/** FAN_OUT holds the tasks of a job that has many. It is a fork that waits for its own branches, and may gain more. */
+import { literally } from "../../expressions/template.ts";
+import { DownbeatError } from "../../model/errors.ts";
+import type { ChildrenRequest, MapPlace, Shard } from "../../model/job.ts";
+import type { Json, JsonObject } from "../../model/json.ts";
+import { LIMITS } from "../../model/limits.ts";
+import { payloadProblem } from "../../model/payload.ts";
+import { isOpen, isSuccess } from "../../model/run.ts";
+import { begin, finish } from "../flow.ts";
+import { existingTask } from "../hand-outs.ts";
+import { REFS } from "../jobs/workflows.ts";
+import type { Deciding } from "../needs.ts";
+import type { Operator } from "../operator.ts";
+import type { Run } from "../run.ts";
+import { passOrRetry } from "../scheduling.ts";
+import { sessionsFor } from "../sessions.ts";
+import { type Task, fenceOf } from "../task.ts";
+import { stateOf, widen } from "./fork.ts";
+import { keepInput, keptInput } from "./kept-input.ts";
+
+const refOf = ({ ref }: Task, branch: number): string => `${ref}_${branch}`;
+const childKey = ({ seq }: Task, branch: number): string => `child:${seq}:${branch}`;
+
+function* widthOf(run: Run, task: Task): Deciding<number> {
+  const { mode, shards = 1, reducers = 1, labels } = run.plan.definition.job ?? {};
+  if (task.ref === REFS.reducers) {
+    const { length } = task.input.results as Json[];
+    keepInput(run, task, task.input);
+    return Math.min(reducers, length);
+  }
+  if (mode !== "BROADCAST") return Array.isArray(shards) ? shards.length : shards;
+  const handler = run.definitionOf(task).loopOver[0]?.name ?? "";
+  const sessions = yield* sessionsFor(run.head, handler, labels);
+  if (sessions.length === 0) throw new DownbeatError("WRONG_STATE", `No worker is online for '${handler}'`);
+  keepInput(run, task, { sessions: sessions.map(({ id }) => id) });
+  return sessions.length;
+}
+
+/** What one branch is told beyond the run's input. */
+function* shareOf(run: Run, task: Task, index: number): Deciding<{ _shard: Shard } | { _map: MapPlace }> {
+  const { mode, shards } = run.plan.definition.job ?? {};
+  const total = stateOf(task).width;
+  if (task.ref === REFS.reducers) {
+    const all = (yield* keptInput(run, task)).results as Json[];
+    const edge = (branch: number): number => Math.floor((branch * all.length) / total);
+    return { _map: { stage: "REDUCE", results: all.slice(edge(index), edge(index + 1)) } };
+  }
+  if (mode === "MAP")
+    return (yield* run.part<{ _map: MapPlace }>(childKey(task, index))) ?? { _map: { stage: "ROOT" } };
+  return { _shard: { index, total, parameter: Array.isArray(shards) ? (shards[index] ?? null) : null } };
+}
+
+/** The last attempt of each branch. */
+function* branchesIn(run: Run, task: Task): Deciding<Task[]> {
+  const refs = Array.from({ length: task.fork?.started ?? 0 }, (_, branch) => refOf(task, branch));
+  yield* run.tasks.prefetchLatest(refs);
+  const branches: Task[] = [];
+  for (const ref of refs) {
+    const latest = yield* run.tasks.latest(ref);
+    if (latest) branches.push(latest);
+  }
+  return branches;
+}
+
+function* conclude(run: Run, task: Task): Deciding {
+  const branches = yield* branchesIn(run, task);
+  const failed = branches.filter(({ status }) => !isSuccess(status));
+  const [first] = failed;
+  if (first) {
+    const reason = `${failed.length} of ${branches.length} tasks failed; ${first.ref}: ${first.reason ?? first.status}`;
+    yield* finish(run, task, { status: "FAILED", reason });
+  } else if (branches.every(({ status }) => status === "SKIPPED")) {
+    yield* finish(run, task, { status: "FAILED", reason: "Every worker left before it began" });
+  } else yield* finish(run, task, { status: "COMPLETED" });
+}
+
+function* spread(run: Run, task: Task, width: number): Deciding {
+  begin(run, task, { fork: { width, started: 0, open: width }, settled: undefined, reason: undefined, endTime: 0 });
+  yield* widen(run, task);
+}
+
+export const fanOut: Operator = {
+  steers: true,
+  input: keptInput,
+  check: () => [{ path: "type", message: "FAN_OUT is what a job is made of; use a task of type JOB" }],
+
+  *start(run, task) {
+    yield* spread(run, task, yield* widthOf(run, task));
+  },
+
+  *reenter(run, task) {
+    const hasBegun = (yield* branchesIn(run, task)).some(({ status }) => status !== "SKIPPED");
+    if (task.fork && hasBegun) return yield* spread(run, task, task.fork.width);
+    run.removeTasks(yield* branchesIn(run, task));
+    yield* passOrRetry(run, task);
+  },
+
+  *taskAt(run, task, { branch, index }) {
+    const [template] = run.definitionOf(task).loopOver;
+    if (index > 0 || !template) return undefined;
+    const number = Number(branch);
+    const share = literally((yield* shareOf(run, task, number)) as unknown as JsonObject) as JsonObject;
+    const isBroadcast = run.plan.definition.job?.mode === "BROADCAST";
+    return {
+      ...template,
+      taskReferenceName: refOf(task, number),
+      inputParameters: { ...share, ...template.inputParameters },
+      session: isBroadcast ? ((yield* keptInput(run, task)).sessions as string[])[number] : undefined,
+    };
+  },
+
+  *branchEnded(run, task) {
+    const open = stateOf(task).open - 1;
+    run.change(task, { fork: { ...stateOf(task), open } });
+    if (open === 0) yield* conclude(run, task);
+  },
+
+  *output(run, task): Deciding<JsonObject> {
+    if (isOpen(task.status)) return {};
+    const leaves = (yield* branchesIn(run, task)).filter(({ children }) => !children);
+    return { results: leaves.map(({ output }) => output) };
+  },
+};
+
+/** Children are known by their parent and their number, so a parent that is retried adds only those that are new. */
+export function* addChildren(run: Run, { seq, ...request }: ChildrenRequest & { seq: number }): Deciding {
+  const { inputs, name, offset, fence } = request;
+  const parent = yield* existingTask(run, seq);
+  const task = parent.at?.parent ? yield* run.tasks.get(parent.at.parent) : undefined;
+  if (run.plan.definition.job?.mode !== "MAP" || task?.ref !== REFS.fanOut) {
+    throw new DownbeatError("WRONG_STATE", "Only a task of a MAP job adds children, and not one that reduces");
+  }
+  if (parent.stage?.kind !== "held" || (fence ?? fenceOf(parent)) !== fenceOf(parent)) {
+    throw new DownbeatError("WRONG_STATE", "The task is no longer this worker's");
+  }
+  const { children = 0 } = parent;
+  if (offset > children) throw new DownbeatError("WRONG_STATE", `offset is ${offset}, but ${children} were added`);
+  const added = inputs.slice(children - offset);
+  const fork = stateOf(task);
+  const tooLarge =
+    fork.width + added.length > LIMITS.forkWidth
+      ? `The job would have more than ${LIMITS.forkWidth} tasks`
+      : payloadProblem("The children's inputs", added);
+  if (tooLarge) throw new DownbeatError("TOO_LARGE", tooLarge);
+  if (added.length === 0) return;
+
+  const place: MapPlace = { stage: "MAP", ...(name && { name }) };
+  for (const [index, input] of added.entries())
+    run.setPart(childKey(task, fork.width + index), { ...input, _map: place });
+  run.change(parent, { children: children + added.length });
+  run.change(task, { fork: { ...fork, width: fork.width + added.length, open: fork.open + added.length } });
+  if (fork.started === fork.width) run.edit().agenda.push({ kind: "widen", seq: task.seq });
+}
+
+/** Gives each task that has failed for good another attempt, while the others still run. */
+export function* repair(run: Run): Deciding {
+  for (const ref of run.isLive ? [REFS.fanOut, REFS.reducers] : []) {
+    const task = yield* run.tasks.latest(ref);
+    if (!task?.fork || !isOpen(task.status) || run.operatorOf(task) !== fanOut) continue;
+    for (const branch of yield* branchesIn(run, task)) {
+      if (!branch.settled || isSuccess(branch.status)) continue;
+      run.change(task, { fork: { ...task.fork, open: task.fork.open + 1 } });
+      yield* passOrRetry(run, branch);
+    }
+    run.edit().doom = undefined;
+  }
+}

@@ -1,0 +1,201 @@
+/** The workers that are connected to this node. Every node reaches every other's through the queues. */
+import { randomUUID } from "node:crypto";
+import type { Logger } from "pino";
+import { RUN } from "../engine/decide.ts";
+import type { TaskReport } from "../engine/leases.ts";
+import { SESSION } from "../engine/sessions.ts";
+import { DownbeatError } from "../model/errors.ts";
+import { parseTaskId } from "../model/ids.ts";
+import type { Owner } from "../model/owner.ts";
+import { ADDRESSED, parseQueueId, queueId } from "../model/queue.ts";
+import type { Fenced, Hello, Report } from "../model/worker-protocol.ts";
+import { hasLabels } from "../model/worker.ts";
+import type { Dispatcher } from "../runtime/dispatcher.ts";
+import type { Presence } from "../runtime/presence.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import { FLEET_POLLER } from "../model/presence.ts";
+import { Crew } from "./crew.ts";
+import { type Link, Member, handKey } from "./member.ts";
+import { Router } from "./routing.ts";
+
+/** How long a worker may be silent. */
+export const LEASE_MS = 7000;
+
+type Told = Pick<TaskReport, "logs" | "progress" | "result">;
+
+export interface FleetParts {
+  runtime: Runtime;
+  dispatcher: Dispatcher;
+  presence: Presence;
+  log: Logger;
+}
+
+export class Fleet {
+  readonly node = randomUUID();
+  nodeName = "";
+  /** By session. One whose socket has closed stays until its lease has run out, or it is back. */
+  readonly members = new Map<string, Member>();
+  readonly #parts: FleetParts;
+  readonly #crews = new Map<string, Crew>();
+  readonly #router = new Router();
+  #isStopping = false;
+
+  constructor(parts: FleetParts) {
+    this.#parts = parts;
+    parts.dispatcher.on("work", (queue) => this.#serveAddressed(queue));
+    parts.runtime.on("commit", ({ holdings }) => {
+      for (const holding of holdings.removed.values()) this.members.get(holding.session)?.cancel(holding);
+    });
+  }
+
+  /** Begins a session, or takes it up again. */
+  async greet(hello: Hello, owner: Owner, link: Link): Promise<Member> {
+    const { runtime, dispatcher, presence } = this.#parts;
+    if (this.#isStopping) throw new DownbeatError("UNAVAILABLE", "The server is stopping");
+    const member = new Member(hello, owner, link, randomUUID(), dispatcher.giveBack);
+    const { id, connection } = member;
+    const { name, handlers, domain, labels, concurrency } = hello;
+    const place = { id, connection, node: this.node, nodeName: this.nodeName };
+    const status = hello.draining ? "DRAINING" : "CONNECTED";
+    const head = { ...owner, ...place, name, handlers, domain, labels, concurrency, status } as const;
+    const isDraining = await runtime.send(SESSION, id, "connect", head);
+    this.members.get(id)?.close();
+    this.members.set(id, member);
+
+    try {
+      const held = await runtime.store.fleet.tasksOf(id, []);
+      link.send({
+        type: "welcome",
+        group: owner.group,
+        leaseMs: LEASE_MS,
+        isOnlyNode: !runtime.store.database.isShared,
+      });
+      const heldKeys = new Set(held.map(handKey));
+      for (const [key, hand] of member.hands) if (!heldKeys.has(key)) member.cancel(hand);
+      for (const task of held) if (!member.hands.has(handKey(task))) this.putBack(member, task);
+    } catch (error) {
+      member.close(error);
+      throw error;
+    }
+    if (member.isClosed) return member;
+    member.drain(isDraining);
+    for (const handler of handlers) {
+      const queue = queueId(owner, handler, domain);
+      member.join(this.#crewOf(queue));
+      presence.sawPoll(queue, FLEET_POLLER);
+    }
+    for (const crew of this.#crews.values()) if (fits(member, crew.queue)) member.join(crew);
+    member.open();
+    return member;
+  }
+
+  #crewOf(queue: string): Crew {
+    let crew = this.#crews.get(queue);
+    if (!crew) this.#crews.set(queue, (crew = new Crew(queue, this.#parts.dispatcher, this.#router)));
+    return crew;
+  }
+
+  /** Queues with an address are too many to watch all the time, so one has a crew only while it has work. */
+  #serveAddressed(queue: string): void {
+    if (!queue.startsWith(ADDRESSED) || this.#crews.has(queue)) return;
+    const { session } = parseQueueId(queue);
+    for (const member of session ? [this.members.get(session)] : this.members.values())
+      if (member?.isOpen && fits(member, queue)) member.join(this.#crewOf(queue));
+  }
+
+  /** Lets go of crews that have nothing to do, and shows which queues are served. */
+  tidy(): void {
+    for (const [queue, crew] of this.#crews) {
+      const isAddressed = queue.startsWith(ADDRESSED);
+      if (crew.members.size === 0 || (isAddressed && crew.line.isDrained())) {
+        crew.disband();
+        this.#crews.delete(queue);
+      } else if (!isAddressed) this.#parts.presence.sawPoll(queue, FLEET_POLLER);
+    }
+  }
+
+  /** Resolves once all of it is on disk. */
+  async take(member: Member, { logs, progress, results }: Omit<Report, "type" | "batch">): Promise<void> {
+    const byTask = new Map<string, Fenced & Told>();
+    const about = ({ taskId, fence }: Fenced): Told => {
+      let told = byTask.get(handKey({ taskId, fence }));
+      if (!told) byTask.set(handKey({ taskId, fence }), (told = { taskId, fence, logs: [] }));
+      return told;
+    };
+    for (const one of logs) about(one).logs.push(one);
+    for (const one of progress) about(one).progress = one;
+    for (const one of results) {
+      about(one).result = one;
+      member.letGo(one);
+    }
+    await Promise.all(Array.from(byTask.values(), (told) => this.#report(member, told)));
+  }
+
+  /** For a task that the session holds and the worker never got. */
+  putBack(member: Member, task: Fenced): void {
+    const result = { status: "RETURNED", begun: false, output: {} } as const;
+    this.#report(member, { taskId: task.taskId, fence: task.fence, logs: [], result }).catch((err: unknown) =>
+      this.#parts.log.warn({ err, taskId: task.taskId }, "An undelivered task was not put back"),
+    );
+  }
+
+  /** One task's reports keep their order, also through an outage of the database. */
+  async #report({ id: session, reporting }: Member, told: Fenced & Told): Promise<void> {
+    const address = parseTaskId(told.taskId);
+    if (!address) return;
+    const { fence, logs, progress, result } = told;
+    const send = (): Promise<void> =>
+      this.#parts.runtime.insist(RUN, address.runId, "report", {
+        seq: address.seq,
+        session,
+        fence,
+        logs,
+        progress,
+        result,
+      });
+    const key = handKey(told);
+    const sent = reporting.get(key)?.then(send) ?? send();
+    reporting.set(key, sent);
+    try {
+      await sent;
+    } finally {
+      if (reporting.get(key) === sent) reporting.delete(key);
+    }
+  }
+
+  async drain(id: string, isOn: boolean): Promise<void> {
+    await this.#parts.runtime.send(SESSION, id, "drain", { isOn });
+    this.members.get(id)?.drain(isOn);
+  }
+
+  /** The worker says that it is done. */
+  async dismiss(member: Member): Promise<void> {
+    member.prepareToLeave();
+    const unbegun = [...member.hands.values()];
+    for (const hand of unbegun) this.putBack(member, hand);
+    await Promise.allSettled(member.reporting.values());
+    await this.end(member, true);
+  }
+
+  async end(member: Member, hasLeft = false): Promise<void> {
+    const { id, connection } = member;
+    if (!hasLeft) member.close();
+    await this.#parts.runtime.send(SESSION, id, "end", { connection, hasLeft });
+    member.close();
+    if (this.members.get(id) === member) this.members.delete(id);
+  }
+
+  /** Sessions stay, for their workers to take up on another node or after the restart. */
+  stop(): void {
+    this.#isStopping = true;
+    for (const member of this.members.values()) member.close();
+    this.tidy();
+  }
+}
+
+function fits({ id, owner, hello }: Member, queue: string): boolean {
+  if (!queue.startsWith(ADDRESSED)) return false;
+  const { namespace, group, type, labels, session = id } = parseQueueId(queue);
+  const isOwn = namespace === owner.namespace && group === owner.group && session === id;
+  return isOwn && !hello.domain && hello.handlers.includes(type) && hasLabels(hello.labels, labels);
+}

@@ -1,0 +1,204 @@
+import type { HandOut } from "../engine/hand-outs.ts";
+import { sessionId } from "../engine/sessions.ts";
+import type { Answer } from "../model/answer.ts";
+import type { Owner } from "../model/owner.ts";
+import { sizeOf } from "../model/payload.ts";
+import type { Assignment, Fenced, Hello, ServerMessage } from "../model/worker-protocol.ts";
+import type { Crew } from "./crew.ts";
+import type { Candidate } from "./routing.ts";
+
+const BATCH_CHARACTERS = 1_000_000;
+
+/** The way to one worker. */
+export interface Link {
+  send(message: ServerMessage): void;
+  /** Throws if the worker may no longer take tasks. */
+  admit(): Answer<void>;
+  /** Tells the worker why, if there is an error. */
+  close(error?: unknown): void;
+}
+
+/** One of a worker's places, set aside for a task that is on its way. */
+export interface Place {
+  readonly madeAt: number;
+  job: string | undefined;
+}
+
+interface Hand extends Fenced {
+  job?: string;
+  since: number;
+  isCanceled?: boolean;
+}
+
+export const handKey = ({ taskId, fence }: Fenced): string => `${taskId} ${fence}`;
+
+/** One connection of a worker to this node: its places, and the tasks that it has in hand. */
+export class Member implements Candidate {
+  readonly id: string;
+  readonly name: string;
+  readonly order: string;
+  readonly connection: string;
+  readonly owner: Owner;
+  readonly hello: Hello;
+  readonly link: Link;
+  readonly hands = new Map<string, Hand>();
+  /** By `handKey`: the last report that is on its way to the disk. */
+  readonly reporting = new Map<string, Promise<void>>();
+  readonly crews = new Set<Crew>();
+  heardAt = performance.now();
+  /** When it was welcomed. */
+  openedAt = Infinity;
+  #state: "greeting" | "open" | "closed" = "greeting";
+  #isDraining = false;
+  #isLeaving: boolean;
+  #hadRoom = false;
+  #isWaking = false;
+  #outbox: HandOut[] = [];
+  readonly #places = new Set<Place>();
+  readonly #giveBack: (handOut: HandOut) => void;
+
+  constructor(hello: Hello, owner: Owner, link: Link, connection: string, giveBack: (handOut: HandOut) => void) {
+    this.id = sessionId(hello.id);
+    this.name = hello.name;
+    this.order = `${hello.name}\n${hello.id}`;
+    this.connection = connection;
+    this.owner = owner;
+    this.hello = hello;
+    this.link = link;
+    this.#isLeaving = hello.draining;
+    this.#giveBack = giveBack;
+    for (const { taskId, fence } of hello.holding)
+      this.hands.set(handKey({ taskId, fence }), { taskId, fence, since: 0 });
+  }
+
+  get isOpen(): boolean {
+    return this.#state === "open";
+  }
+
+  get isClosed(): boolean {
+    return this.#state === "closed";
+  }
+
+  get load(): number {
+    return (this.hands.size + this.#places.size) / this.hello.concurrency;
+  }
+
+  /** Since when a task may have been on its way to it. */
+  get oldestPlace(): number {
+    const [oldest] = this.#places;
+    return oldest?.madeAt ?? Infinity;
+  }
+
+  tasksOf(job: string): number {
+    return [...this.hands.values(), ...this.#places].filter((one) => one.job === job).length;
+  }
+
+  open(): void {
+    if (this.#state !== "greeting") return;
+    this.#state = "open";
+    this.heardAt = this.openedAt = performance.now();
+    this.#update();
+  }
+
+  close(error?: unknown): void {
+    if (this.isClosed) return;
+    this.#state = "closed";
+    for (const crew of this.crews) this.leave(crew);
+    this.link.close(error);
+  }
+
+  /** By an operator, who may end it again. */
+  drain(isOn: boolean): void {
+    this.#isDraining = isOn;
+    this.#update();
+  }
+
+  prepareToLeave(): void {
+    this.#isLeaving = true;
+    this.#update();
+  }
+
+  join(crew: Crew): void {
+    this.crews.add(crew);
+    crew.members.add(this);
+    if (!this.#hadRoom) return;
+    crew.free.add(this);
+    crew.line.wake();
+  }
+
+  leave(crew: Crew): void {
+    this.crews.delete(crew);
+    crew.members.delete(this);
+    crew.free.delete(this);
+  }
+
+  reserve(place: Place): void {
+    this.#places.add(place);
+    this.#update();
+  }
+
+  release(place: Place): void {
+    this.#places.delete(place);
+    this.#update();
+  }
+
+  give(handOut: HandOut): void {
+    const { taskId, fence, workflowName: job } = handOut.assignment as Assignment;
+    this.hands.set(handKey({ taskId, fence }), { taskId, fence, job, since: performance.now() });
+    // All the tasks of one commit go in one message.
+    if (this.#outbox.push(handOut) === 1) process.nextTick(() => void this.#flush());
+  }
+
+  /** Its place is free as soon as its result has arrived, so that the next task can share that commit. */
+  letGo(task: Fenced): void {
+    this.hands.delete(handKey(task));
+    this.#update();
+  }
+
+  cancel(task: Fenced): void {
+    const hand = this.hands.get(handKey(task));
+    if (!hand || hand.isCanceled || this.isClosed) return;
+    hand.isCanceled = true;
+    const isSent = !this.#outbox.some(({ assignment }) => assignment && handKey(assignment) === handKey(task));
+    if (isSent) this.link.send({ type: "cancel", tasks: [{ taskId: task.taskId, fence: task.fence }] });
+  }
+
+  async #flush(): Promise<void> {
+    try {
+      await this.link.admit();
+    } catch (error) {
+      this.close(error);
+    }
+    const handOuts = this.#outbox.splice(0);
+    if (this.isClosed) return handOuts.forEach(this.#giveBack);
+    let tasks: Assignment[] = [];
+    let size = 0;
+    for (const task of handOuts.map(({ assignment }) => assignment as Assignment)) {
+      if (this.hands.get(handKey(task))?.isCanceled) this.letGo(task);
+      else tasks.push(task);
+      if ((size += sizeOf(task.input)) < BATCH_CHARACTERS) continue;
+      this.link.send({ type: "tasks", tasks });
+      [tasks, size] = [[], 0];
+    }
+    if (tasks.length > 0) this.link.send({ type: "tasks", tasks });
+  }
+
+  #update(): void {
+    const hasRoom = this.isOpen && !this.#isDraining && !this.#isLeaving && this.load < 1;
+    if (hasRoom === this.#hadRoom) return;
+    this.#hadRoom = hasRoom;
+    for (const crew of this.crews) crew.free[hasRoom ? "add" : "delete"](this);
+    if (!hasRoom || this.#isWaking) return;
+    this.#isWaking = true;
+    queueMicrotask(() => this.#wakeCrews());
+  }
+
+  /** The first to be woken takes what room there is, so the first with work goes to the back. */
+  #wakeCrews(): void {
+    this.#isWaking = false;
+    const waiting = [...this.crews].filter(({ line }) => !line.isDrained());
+    for (const { line } of waiting) line.wake();
+    const [first] = waiting;
+    if (first && this.crews.delete(first)) this.crews.add(first);
+  }
+}
