@@ -50,6 +50,8 @@ export type Handler<Input = JsonObject, Output = unknown, Result = Json> = (
 /** The output is JSON text already, so that nothing can change it or fail to write it later. */
 export interface Outcome {
   status: WorkerResult["status"];
+  /** False if the handler was never called. */
+  begun?: boolean;
   output?: string;
   reason?: string;
 }

@@ -69,9 +69,9 @@ export class Outbox {
     this.#sendSoon();
   }
 
-  result(task: Fenced, { status, output = "{}", reason }: Outcome): void {
+  result(task: Fenced, { status, output = "{}", reason, begun = true }: Outcome): void {
     const why = reason === undefined ? "" : `,"reason":${JSON.stringify(reason)}`;
-    this.#results.push({ task, text: `{${fieldsOf(task)},"status":"${status}","output":${output}${why}}` });
+    this.#results.push({ task, text: `{${fieldsOf(task)},"status":"${status}","output":${output}${why}${begun ? "" : ',"begun":false'}}` });
     this.#sendSoon();
   }
 
