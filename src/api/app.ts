@@ -39,7 +39,7 @@ import { taskRoutes } from "./tasks.ts";
 import { tenancyRoutes } from "./tenancy.ts";
 import { tokenRoutes } from "./tokens.ts";
 import { userRoutes } from "./users.ts";
-import { workerSocketRoute } from "./worker-socket.ts";
+import { Request, acceptSockets, workerSocketRoute } from "./worker-socket.ts";
 import { workerRoutes } from "./workers.ts";
 import { workflowRoutes } from "./workflows.ts";
 
@@ -84,13 +84,13 @@ async function addDocs(app: FastifyInstance, { version, settings: { basePath = "
   app.get("/openapi.json", hidden, () => app.swagger());
 }
 
-function tlsOf({ tlsCert, tlsKey }: Settings): { https: SecureContextOptions } | undefined {
+function tlsOf({ tlsCert, tlsKey }: Settings): SecureContextOptions | undefined {
   if (!tlsCert && !tlsKey) return undefined;
   try {
     if (!tlsCert) throw new Error("--tls-key needs it");
     const https = { cert: readFileSync(tlsCert), key: readFileSync(tlsKey ?? tlsCert) };
     createSecureContext(https);
-    return { https };
+    return https;
   } catch (error) {
     throw invalid([
       {
@@ -114,8 +114,9 @@ export async function createApp(parts: Omit<Services, "door">): Promise<FastifyI
   const services = { ...parts, door };
   const { settings, runtime } = services;
   const onError = errorHandler(services.log);
+  const [tls, http] = [tlsOf(settings), { IncomingMessage: Request }];
   const app = Fastify({
-    ...(tlsOf(settings) as object),
+    ...((tls ? { https: { ...tls, ...http } } : { http }) as object),
     trustProxy: settings.trustedProxy.length > 0 && settings.trustedProxy,
     rewriteUrl: settings.basePath ? withoutBase(settings.basePath) : undefined,
     bodyLimit: LIMITS.bodyBytes,
@@ -139,10 +140,11 @@ export async function createApp(parts: Omit<Services, "door">): Promise<FastifyI
   app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
   app.setErrorHandler(onError);
   app.setNotFoundHandler(noRoute);
+  await acceptSockets(app);
   door.installIn(app);
 
   await addDocs(app, services);
-  await workerSocketRoute(app, services);
+  workerSocketRoute(app, services);
   for (const [tag, resources] of Object.entries(RESOURCES)) {
     if (tag === "Schedules" && !settings.scheduler) continue;
     for (const declare of resources) declare(routesOn(app, runtime, tag), services);

@@ -2,7 +2,7 @@
 import type { Rights } from "../access/rights.ts";
 import { type Deciding, need } from "../engine/needs.ts";
 import type { Step } from "../engine/step.ts";
-import { type Problem, invalid, within } from "../model/errors.ts";
+import { type Problem, invalid, isRefusal, within } from "../model/errors.ts";
 import type { Job } from "../model/job.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { Shareable } from "../model/owner.ts";
@@ -65,7 +65,7 @@ export function* saveSchedules(services: Services, step: Step, rights: Rights, i
     try {
       saved.push(yield* save(subject, { place, body, isApplied: true, isOfJob }));
     } catch (error) {
-      throw within(path, error);
+      throw isOfJob && isRefusal(error) && error.status === 409 ? error : within(path, error);
     }
     if (step.edits === edits) step.subjects.delete(subject.id);
   }

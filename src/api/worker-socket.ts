@@ -1,4 +1,5 @@
 /** The one connection of a worker. `docs/worker-protocol.md` describes it. */
+import { IncomingMessage } from "node:http";
 import websocket from "@fastify/websocket";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import type { WebSocket } from "ws";
@@ -115,8 +116,28 @@ class WorkerSocket implements Link {
   }
 }
 
-export async function workerSocketRoute(app: FastifyInstance, services: Services): Promise<void> {
+/**
+ * Once a server takes upgrades, Node hands it every request that offers one, without its body. Java's own HTTP client
+ * offers h2c with all of its requests.
+ */
+export class Request extends IncomingMessage {
+  declare isOffered: boolean;
+
+  get upgrade(): boolean {
+    return this.isOffered && this.method === "GET" && /\/api\/workers\/connect\b/.test(this.url ?? "");
+  }
+
+  set upgrade(isOffered: boolean) {
+    this.isOffered = isOffered;
+  }
+}
+
+/** Before the door, so that a socket which that refuses is closed too. */
+export async function acceptSockets(app: FastifyInstance): Promise<void> {
   await app.register(websocket, { options: { maxPayload: LIMITS.bodyBytes } });
+}
+
+export function workerSocketRoute(app: FastifyInstance, services: Services): void {
   app.route({
     method: "GET",
     url: "/api/workers/connect",

@@ -31,7 +31,7 @@ class CrewBid implements Bid, Place {
   };
 
   settle(handOut?: HandOut): void {
-    if (handOut) this.#member.give(handOut);
+    if (handOut) this.#member.give(handOut, this.#crew);
     this.#member.release(this);
   }
 }

@@ -142,7 +142,9 @@ export class Member implements Candidate {
     this.#update();
   }
 
-  give(handOut: HandOut): void {
+  give(handOut: HandOut, crew: Crew): void {
+    // The first crew to be woken takes what room there is, so they take turns.
+    if (this.crews.delete(crew)) this.crews.add(crew);
     const { taskId, fence, workflowName: job } = handOut.assignment as Assignment;
     this.hands.set(handKey({ taskId, fence }), { taskId, fence, job, since: performance.now() });
     // All the tasks of one commit go in one message.
@@ -190,15 +192,9 @@ export class Member implements Candidate {
     for (const crew of this.crews) crew.free[hasRoom ? "add" : "delete"](this);
     if (!hasRoom || this.#isWaking) return;
     this.#isWaking = true;
-    queueMicrotask(() => this.#wakeCrews());
-  }
-
-  /** The first to be woken takes what room there is, so the first with work goes to the back. */
-  #wakeCrews(): void {
-    this.#isWaking = false;
-    const waiting = [...this.crews].filter(({ line }) => !line.isDrained());
-    for (const { line } of waiting) line.wake();
-    const [first] = waiting;
-    if (first && this.crews.delete(first)) this.crews.add(first);
+    queueMicrotask(() => {
+      this.#isWaking = false;
+      for (const { line } of this.crews) line.wake();
+    });
   }
 }

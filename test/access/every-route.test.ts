@@ -20,11 +20,14 @@ const PERSONAL = /^\w+ \/(me|logout)\b/;
 const ALLOWED: [RegExp, string[]][] = [
   [/\/(users|tokens|audit|scheduler\/admin)|(PUT|DELETE) \/(groups|namespaces)/, []],
   [/GET \/namespaces/, ["WORKER", "VIEWER", "OPERATOR", "EDITOR"]],
-  [/\/poll\/|update-v2/, ["WORKER", "EDITOR"]],
-  [/^POST \/tasks(\/{id}\/(log|ack))?$/, ["WORKER", "OPERATOR", "EDITOR"]],
+  [/\/poll\/|update-v2|workers\/(connect|declarations)/, ["WORKER", "EDITOR"]],
+  [/^POST \/tasks(\/{id}\/(log|ack|children))?$|^POST .*items$/, ["WORKER", "OPERATOR", "EDITOR"]],
   [/\/(pause|resume)$/, ["OPERATOR", "EDITOR"]],
   [/^GET|correlated|bulk\/search|preview|validate|POST \/secrets$/, ["VIEWER", "OPERATOR", "EDITOR"]],
-  [/\/(metadata|event|calendars|apply|secrets|environment|workflow\/test)|schedules(\/{name})?$/, ["EDITOR"]],
+  [
+    /\/(metadata|event|calendars|apply|secrets|environment|workflow\/test)|(schedules|jobs|retry-scenes)(\/{name})?$/,
+    ["EDITOR"],
+  ],
   [/./, ["OPERATOR", "EDITOR"]],
 ];
 
@@ -81,7 +84,7 @@ afterAll(() => database.close());
 function fingerprint(): unknown[] {
   const theirs = "WHERE namespace = 'prod' AND group_name = 'victim'";
   return [
-    ...["runs", "schedules", "delayed_starts"].map(
+    ...["runs", "schedules", "delayed_starts", "sessions"].map(
       (table) => `SELECT count(*), sum(version % 1000003) FROM ${table} ${theirs}`,
     ),
     `SELECT count(*), sum(length(body)) FROM definitions ${theirs}`,
@@ -155,6 +158,7 @@ describe.each(routes.filter((route) => !PUBLIC.test(route)))("%s", (route) => {
         "GET /namespaces/{name}": 404,
         "GET /groups/{name}": 404,
         "POST /event": 409,
+        "GET /workers/connect": 400,
       }[route];
       expect(status < 300 ? undefined : status, `${role}: ${body?.message}`).toBe(expected);
       expect(body?.bulkErrorResults ?? {}).toEqual({});

@@ -1,4 +1,6 @@
 /** One of everything in the group `victim`, and for each route a request that aims at it. */
+import { randomUUID } from "node:crypto";
+import { BareWorker } from "../jobs/fleet.ts";
 import type { Api } from "../support/api.ts";
 import { PASSWORD } from "../support/access.ts";
 import { noop, simple, task, wait } from "../support/tasks.ts";
@@ -53,16 +55,38 @@ export async function plant(admin: Api, path: string) {
     admin.ok(`PUT /delayed/${key}`, { after: "1d", startWorkflowRequest: start }),
     admin.ok(`POST /scheduler/schedules/${schedule}/backfills`, range),
   ]);
-  if (/retry|restart|rerun|fix|\/remove|overview/.test(path))
+  if (/retry$|restart|rerun|fix|\/remove|overview/.test(path))
     await admin.report({ workflowInstanceId: run, taskId }, "FAILED");
   if (/workflow.*resume/.test(path)) await admin.ok(`PUT /workflow/${run}/pause`);
 
   const root = path.split("/")[1];
+  const [job, scene, session] = [`job-${n}-of-them`, `scene-${n}-of-them`, randomUUID()];
+  let [item, parent] = ["none of their items", "none of their tasks"];
+  if (root === "jobs" || path.endsWith("children")) {
+    await admin.ok(`PUT /jobs/${job}`, { handler: job, mode: "MAP", schedule: { every: "1d" }, ...own });
+    await admin.ok(`POST /jobs/${job}/run`);
+    parent = (await admin.take(job, `group=${group}`)).taskId;
+  }
+  if (/^(retry|dead)-/.test(root)) {
+    await admin.ok(`PUT /retry-scenes/${scene}`, { handler: scene, retryCount: 0, ...own });
+    item = (await admin.ok(`POST /retry-scenes/${scene}/items`, { key, input: start.input })).id;
+    if (root === "dead-letters") await admin.work(scene, "FAILED");
+  }
+  if (root === "workers") {
+    const { socket } = await BareWorker.connect(admin, { id: session, name: CANARY, group });
+    const pings = setInterval(() => socket.send('{"type":"ping","sent":0}'), 1000);
+    socket.on("close", () => clearInterval(pings));
+  }
   if (root === "secrets" || root === "environment") await admin.ok(`PUT /${root}/${spare}?group=${group}`, CANARY);
   if (root === "tokens") await admin.ok(`PUT /tokens/${spare}`, own);
   if (root === "users") await admin.ok(`PUT /users/${spare}`, { password: PASSWORD, description: CANARY });
   if (root === "groups" || root === "namespaces") await admin.ok(`PUT /${root}/${spare}`, { description: CANARY });
   return {
+    job,
+    scene,
+    session,
+    item,
+    parent,
     flow,
     type,
     handler,
@@ -89,6 +113,9 @@ function parameter(route: string, name: string, of: Planted): string {
   const rules: [RegExp, string, string][] = [
     [/backfills/, "id", of.backfill],
     [/\/tasks\/{id}(\/log|\/ack)?$/, "id", of.taskId],
+    [/children/, "id", of.parent],
+    [/dead-letters/, "id", of.item],
+    [/workers/, "id", of.session],
     [/./, "id", of.run],
     [/./, "taskId", of.taskId],
     [/skiptask/, "ref", "last"],
@@ -98,6 +125,8 @@ function parameter(route: string, name: string, of: Planted): string {
     [/./, "key", of.key],
     [/./, "version", "1"],
     [/./, "correlationId", of.start.correlationId],
+    [/jobs/, "name", of.job],
+    [/retry-scenes/, "name", of.scene],
     [/taskdefs/, "name", of.type],
     [/workflow/, "name", of.flow],
     [/schedules/, "name", of.schedule],
@@ -133,6 +162,11 @@ function bodyOf(route: string, of: Planted): unknown {
     [/metadata\/taskdefs/, changed(of.taskDef)],
     [/apply/, { schedules: [changed({ ...of.scheduleDef, startWorkflowRequest: start })] }],
     [/\/event$/, changed({ ...of.handlerDef, actions: [{ action: "start_workflow", start_workflow: start }] })],
+    [/PUT \/(jobs|retry-scenes)/, { handler: "changed" }],
+    [/retry-items/, [{ scene: of.scene }]],
+    [/dead-letters\/(replay|discard)/, { ids: [of.item] }],
+    [/children/, { inputs: [{}] }],
+    [/declarations/, { group, jobs: [{ name: of.job, handler: "changed" }] }],
     [/calendars/, { daysOff: ["2031-01-01"] }],
     [/scheduler\/schedules$/, changed({ ...of.scheduleDef, startWorkflowRequest: start })],
     [/backfills$/, of.range],

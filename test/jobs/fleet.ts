@@ -28,7 +28,11 @@ export class BareWorker {
 
   constructor(server: Api, hello: object) {
     this.hello = { type: "hello", protocol: 1, id: randomUUID(), name: "bare", handlers: [], concurrency: 1, ...hello };
-    const headers = server.token ? { authorization: `Bearer ${server.token}` } : {};
+    const { token, namespace } = server;
+    const headers = {
+      ...(token && { authorization: `Bearer ${token}` }),
+      ...(namespace && { "x-namespace": namespace }),
+    };
     this.socket = new WebSocket(`${server.url}/api/workers/connect`, { headers });
     this.socket.on("message", (data: Buffer) => this.messages.push(JSON.parse(data.toString())));
     onTestFinished(() => this.socket.terminate());

@@ -1,5 +1,7 @@
 /** The server's side of the worker protocol, against a bare socket. */
 import { once } from "node:events";
+import { request } from "node:http";
+import { json } from "node:stream/consumers";
 import { describe, expect, it } from "vitest";
 import { LOGIN_ON, logIn, member } from "../support/access.ts";
 import { eventually } from "../support/api.ts";
@@ -56,6 +58,13 @@ it.each([
   expect(messages).toEqual([
     { type: "refusal", code: "INVALID", retryable: false, message: expect.stringContaining(message) },
   ]);
+});
+
+it("reads the body of a request that offers another upgrade, as Java's HTTP client does", async () => {
+  const headers = { connection: "Upgrade, HTTP2-Settings", upgrade: "h2c", "http2-settings": "" };
+  const call = request(`${server.url}/api/jobs/h2c`, { method: "PUT", headers }).end('{"handler":"java"}');
+  const [reply] = await once(call, "response");
+  expect(await json(reply)).toMatchObject({ handler: "java" });
 });
 
 describe("with log-in on", () => {
