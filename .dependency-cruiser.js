@@ -29,7 +29,11 @@ export default {
     rule("the-engine-does-no-io", { path: "^src/engine/" }, { dependencyTypes: ["core"] }),
     rule("the-client-runs-in-browsers", { path: "^src/(sdk|model)/", pathNot: WORKER }, { dependencyTypes: ["core"] }),
     rule("browsers-get-no-worker", { path: "^(console|src/sdk)/", pathNot: WORKER }, { path: WORKER }),
-    rule("drivers-stay-in-the-store", { pathNot: "^src/store/" }, { path: "node_modules/(pg|mysql2|better-sqlite3)/" }),
+    rule(
+      "drivers-stay-with-their-sql",
+      { pathNot: "^src/(store|outbound/feeds/sql)/" },
+      { path: "node_modules/(pg|mysql2|better-sqlite3)/" },
+    ),
     rule("the-console-uses-the-sdk", { path: "^console/" }, { path: "^src/", pathNot: "^src/(sdk|model)/" }),
   ],
   options: {

@@ -20,6 +20,28 @@ const destination = z
     "must be an address, a range such as 10.0.0.0/8, or a name such as *.example.com",
   );
 
+function isUrl(text: string, ...schemes: string[]): boolean {
+  try {
+    decodeURIComponent(text);
+    return new URL(text).host !== "" && schemes.some((scheme) => text.startsWith(`${scheme}://`));
+  } catch {
+    return false;
+  }
+}
+const urlOf = (...schemes: string[]): z.ZodString =>
+  z
+    .string()
+    .refine(
+      (text) => isUrl(text, ...schemes),
+      `must be a URL that starts with ${schemes.join(":// or ")}://, with any password percent-encoded`,
+    );
+const namedDatabase = z
+  .string()
+  .refine(
+    (text) => /^[\w-]+=/.test(text) && isUrl(text.replace(/^.*?=/, ""), "postgres", "postgresql", "mysql"),
+    "must be a name, =, and a postgres:// or mysql:// URL, with any password percent-encoded",
+  );
+
 /** These have no flag, as every user of a machine can read a process's arguments. */
 export const SECRET_SETTINGS: readonly string[] = ["adminPassword", "secretKey"];
 
@@ -64,6 +86,15 @@ export const settingsSchema = z.strictObject({
     .refine((path) => path !== ":memory:", "must be a file or a database's URL, as every change is written to disk")
     .default("data/downbeat.db")
     .describe("a SQLite file, or a postgres:// or mysql:// URL"),
+  kafkaUrl: listOf(urlOf("kafka", "kafkas")).describe("the Kafka brokers of kafka: events, as kafka://HOST:PORT"),
+  amqpUrl: urlOf("amqp", "amqps").optional().describe("the RabbitMQ server of amqp_queue: and amqp_exchange: events"),
+  natsUrl: listOf(urlOf("nats", "tls")).describe("the NATS servers of jsm: events, as nats://HOST:PORT"),
+  redisUrl: urlOf("redis", "rediss").optional().describe("the Redis server of redis: events"),
+  eventDatabase: listOf(namedDatabase).describe("databases that table: events and sensors may read, as NAME=URL"),
+  eventDirectory: listOf(z.string().min(1)).describe("directories that file: events and sensors may look in"),
+  fileSettleSeconds: integer(1, 86_400)
+    .default(5)
+    .describe("how long a file must stay unchanged to count as fully written"),
   logLevel: z
     .enum(["debug", "info", "warn", "error", "silent"])
     .default("info")

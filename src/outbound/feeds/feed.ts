@@ -32,3 +32,32 @@ export interface Outgoing {
   key?: string;
   headers?: Record<string, string>;
 }
+
+/** An open connection to one queue, topic or stream. */
+export interface Publisher<Message = Outgoing> {
+  send(message: Message): Promise<void>;
+  close(): Promise<unknown>;
+}
+
+/** `onLost` is called if the connection ends by itself. */
+export type OpenPublisher<Message = Outgoing> = (onLost: () => void) => Promise<Publisher<Message>>;
+
+/** What an event's name stands for. */
+export interface Feed {
+  read(reading: Reading): Promise<void>;
+  open?: OpenPublisher;
+}
+
+export interface FeedSettings {
+  kafkaUrl: readonly string[];
+  amqpUrl?: string | undefined;
+  natsUrl: readonly string[];
+  redisUrl?: string | undefined;
+  /** Each is `NAME=URL`. */
+  eventDatabase: readonly string[];
+  eventDirectory: readonly string[];
+  fileSettleSeconds: number;
+}
+
+export const BATCH_EVENTS = 200;
+export const EVENT_BYTES = 1024 * 1024;

@@ -1,0 +1,46 @@
+/** Turns what a source holds into an event. */
+import { isUtf8 } from "node:buffer";
+import { createHash } from "node:crypto";
+import { type JsonObject, isJsonObject, parseJsonOrText } from "../../model/json.ts";
+import { payloadProblem } from "../../model/payload.ts";
+import { EVENT_BYTES, type Incoming } from "./feed.ts";
+
+const NAME_CHARACTERS = 200;
+const SAMPLE_BYTES = 1024;
+const UTF8 = new TextDecoder();
+
+type Envelope = Pick<Incoming, "id" | "key" | "time">;
+
+export const digest = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 32);
+
+/** Ids and keys are stored and shown, so they are short and printable. */
+const storable = (text: string): string =>
+  text.length > NAME_CHARACTERS || /\p{Cc}/u.test(text) ? digest(text) : text;
+
+export function textOf(bytes: Buffer | null | undefined): string | undefined {
+  if (!bytes?.length) return undefined;
+  return bytes.toString(isUtf8(bytes) && !bytes.includes(0) ? "utf8" : "hex");
+}
+
+export function eventOf({ id, key, time }: Envelope, payload: JsonObject, problem?: string): Incoming {
+  return {
+    id: storable(id),
+    payload,
+    ...(key && { key: storable(key) }),
+    ...(time !== undefined && { time }),
+    ...(problem && { problem }),
+  };
+}
+
+export function eventFromBytes(envelope: Envelope, body: Uint8Array | null): Incoming {
+  if (!body?.length) return eventOf(envelope, { payload: null });
+  const unreadable = (problem: string, bytes: number): Incoming =>
+    eventOf(envelope, { base64: Buffer.from(body.subarray(0, bytes)).toString("base64") }, problem);
+  if (body.length > EVENT_BYTES)
+    return unreadable(`It has ${body.length} bytes, and an event may have ${EVENT_BYTES}`, SAMPLE_BYTES);
+  if (!isUtf8(body)) return unreadable("It is not text in UTF-8", EVENT_BYTES);
+  const value = parseJsonOrText(UTF8.decode(body));
+  const payload = isJsonObject(value) ? value : { payload: value };
+  const problem = payloadProblem("It", payload);
+  return problem ? unreadable(problem, EVENT_BYTES) : eventOf(envelope, payload);
+}

@@ -1,0 +1,47 @@
+import type { Socket } from "node:net";
+import type { Base, BaseOptions, Broker, SASLOptions } from "@platformatic/kafka";
+import { CONNECT_MS, politely } from "../waiting.ts";
+
+export const ID_HEADER = "messageId";
+
+export function brokerOf({ hostname, port }: URL): Broker {
+  return { host: hostname.replaceAll(/^\[|\]$/g, ""), port: Number(port || 9092) };
+}
+
+/** The first URL says how to log in to all. */
+export function optionsOf(addresses: readonly string[]): BaseOptions {
+  const urls = addresses.map((address) => new URL(address));
+  const [first] = urls;
+  const sasl = first?.username && {
+    mechanism: (first.searchParams.get("mechanism") ?? "PLAIN") as SASLOptions["mechanism"],
+    username: decodeURIComponent(first.username),
+    password: decodeURIComponent(first.password),
+  };
+  return {
+    clientId: "downbeat",
+    bootstrapBrokers: urls.map(brokerOf),
+    connectTimeout: CONNECT_MS,
+    autocreateTopics: true,
+    // A new topic or group has no leader for a moment.
+    retries: 5,
+    retryDelay: 250,
+    ...(first?.protocol === "kafkas:" && { tls: {}, tlsServerName: true }),
+    ...(sasl && { sasl }),
+  };
+}
+
+/** The driver leaves its sockets open when it cannot say goodbye. This gives a way to close that does not. */
+export function closerOf(client: Base): () => Promise<void> {
+  const sockets = new Set<Socket>();
+  let isClosed = false;
+  client.on("client:broker:connect", ({ connection }: { connection: { socket: Socket } }) => {
+    const { socket } = connection;
+    if (isClosed) socket.destroy();
+    else sockets.add(socket.once("close", () => sockets.delete(socket)));
+  });
+  return async () => {
+    await politely(client.close());
+    isClosed = true;
+    for (const socket of sockets) socket.destroy();
+  };
+}

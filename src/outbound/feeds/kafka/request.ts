@@ -1,0 +1,71 @@
+/** The input of a KAFKA_PUBLISH task. */
+import { z } from "zod";
+import { invalid } from "../../../model/errors.ts";
+import { integer, problemsOf } from "../../../model/fields.ts";
+import { type Json, type JsonObject, isJsonObject, stringifyJson, toText } from "../../../model/json.ts";
+import { KAFKA_TOPIC } from "../names.ts";
+import { ANSWER_MS } from "../waiting.ts";
+
+export interface KafkaRecord {
+  topic: string;
+  id: string;
+  body: string;
+  key: Buffer | undefined;
+  headers: Record<string, string> | undefined;
+}
+
+const SERIALIZERS = "org.apache.kafka.common.serialization.";
+const KEY_BITS = new Map([
+  [`${SERIALIZERS}IntegerSerializer`, 32],
+  [`${SERIALIZERS}LongSerializer`, 64],
+]);
+
+const urlOf = (server: string): string => `kafka://${server.trim().replace(/^plaintext:\/\//i, "")}`;
+const isServer = (url: string): boolean => /^kafka:\/\/([\w.-]+|\[[\da-f:.]+\]):\d+$/i.test(url) && URL.canParse(url);
+
+const schema = z.object({
+  bootStrapServers: z
+    .string()
+    .transform((list) => list.split(",").map(urlOf))
+    .refine((urls) => urls.every(isServer), "must be HOST:PORT, with commas between several"),
+  topic: z.string().regex(KAFKA_TOPIC, "must be made of letters, digits, '.', '_' and '-'"),
+  value: z.custom<Json>((value) => value != null, "is required"),
+  key: z.custom<Json>().optional(),
+  keySerializer: z.string().nullish(),
+  headers: z.custom<JsonObject>(isJsonObject, "must be an object").nullish(),
+  requestTimeoutMs: integer(1, 3_600_000).nullish(),
+  maxBlockMs: integer(0, 3_600_000).nullish(),
+});
+
+function keyOf(key: Json | undefined, serializer: string): Buffer | undefined {
+  if (key == null) return undefined;
+  const [text, bits] = [toText(key), KEY_BITS.get(serializer)];
+  if (!bits) return Buffer.from(text);
+  if (!/^-?\d{1,19}$/.test(text) || BigInt.asIntN(bits, BigInt(text)) !== BigInt(text))
+    throw invalid([{ path: "kafka_request.key", message: `must be an integer of ${bits} bits for its keySerializer` }]);
+  const bytes = Buffer.alloc(8);
+  bytes.writeBigInt64BE(BigInt(text));
+  return bytes.subarray(8 - bits / 8);
+}
+
+export function kafkaRequestOf(
+  request: JsonObject,
+  id: string,
+): { servers: string[]; record: KafkaRecord; timeoutMs: number } {
+  const result = schema.safeParse(request);
+  if (!result.success)
+    throw invalid(problemsOf(result.error).map(({ path, message }) => ({ path: `kafka_request.${path}`, message })));
+  const { bootStrapServers, topic, value, key, keySerializer, headers, requestTimeoutMs, maxBlockMs } = result.data;
+  return {
+    servers: bootStrapServers,
+    record: {
+      topic,
+      id,
+      body: stringifyJson(value),
+      key: keyOf(key, keySerializer ?? ""),
+      headers: Object.fromEntries(Object.entries(headers ?? {}).map(([name, item]) => [name, toText(item)])),
+    },
+    // Java's client tries again after such a timeout, so definitions hold values too short for a whole publish.
+    timeoutMs: Math.max(ANSWER_MS, (requestTimeoutMs ?? 0) + (maxBlockMs ?? 0)),
+  };
+}

@@ -1,0 +1,86 @@
+import { appendFileSync, mkdirSync, renameSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { expect, onTestFinished, test } from "vitest";
+import { newFolder } from "../support/folders.ts";
+import { newFeeds, startReader, until } from "./reader.ts";
+
+function setUp(fileSettleSeconds = 1) {
+  const folder = newFolder();
+  onTestFinished(folder.remove);
+  const [inbox, outside] = [join(folder.path, "in"), join(folder.path, "inside-not")];
+  for (const directory of [inbox, outside]) mkdirSync(directory);
+  const write = (name: string, text = "x") => writeFileSync(join(inbox, name), text);
+  return { inbox, outside, write, feeds: newFeeds({ eventDirectory: [inbox], fileSettleSeconds }) };
+}
+const namesOf = (events: { payload: any }[]) => events.map(({ payload }) => payload.name);
+
+test("a file is an event once it has stopped growing, and unfinished names never are", async () => {
+  const { inbox, write, feeds } = setUp(2);
+  const reader = startReader(feeds, `file:${inbox}`);
+  for (const name of [".hidden", "a.csv.part", "~$book.xlsx"]) write(name);
+  mkdirSync(join(inbox, "folder"));
+  for (let piece = 0; piece < 35; piece++) {
+    appendFileSync(join(inbox, "订单 1.csv"), "x");
+    await setTimeout(100);
+  }
+  expect((await reader.take(1)).map(({ payload }) => payload)).toEqual([
+    { path: join(inbox, "订单 1.csv"), name: "订单 1.csv", size: 35, modifiedTime: expect.any(Number) },
+  ]);
+});
+
+test("files that came meanwhile are found from a small cursor, even one with an old date", async () => {
+  const { inbox, outside, write, feeds } = setUp();
+  writeFileSync(join(outside, "old"), "x");
+  utimesSync(join(outside, "old"), 1000, 1000);
+  for (let n = 0; n < 500; n++) write(`${n}.csv`);
+  write("other.txt");
+  let batches = 0;
+  const first = startReader(feeds, "file:*.csv", {
+    before: () => ++batches === 2 && Promise.reject(new Error("disk full")),
+  });
+  await first.take(500);
+  await first.stop();
+  expect(first.events).toHaveLength(500);
+  expect(JSON.stringify(first.cursor).length).toBeLessThan(200);
+
+  renameSync(join(outside, "old"), join(inbox, "moved.csv"));
+  write("7.csv", "anew");
+  const events = await startReader(feeds, "file:*.csv", { cursor: first.cursor }).take(2);
+  expect(namesOf(events).sort()).toEqual(["7.csv", "moved.csv"]);
+  expect(first.events.map(({ id }) => id)).not.toContain(events.find(({ key }) => key === "7.csv")!.id);
+});
+
+test("paths and links that lead outside the allowed directories are not followed", async () => {
+  const { inbox, outside, write, feeds } = setUp();
+  writeFileSync(join(outside, "private"), "x");
+  symlinkSync(outside, join(inbox, "way"));
+  symlinkSync(join(outside, "private"), join(inbox, "a"));
+  symlinkSync(join(inbox, "c"), join(inbox, "b"));
+  write("c");
+  for (const path of [outside, "../inside-not/*", "way", "way/*", "a", "..", "../*"]) {
+    expect(feeds.problem(`file:${path}`, "read"), path).toContain("outside the server's --event-directory");
+    await expect(feeds.findFile(path), path).rejects.toMatchObject({ code: "FORBIDDEN" });
+  }
+  expect(namesOf(await startReader(feeds, "file:?").take(2)).sort()).toEqual(["b", "c"]);
+
+  mkdirSync(join(inbox, "sub"));
+  const reader = startReader(feeds, "file:sub/*");
+  await reader.ready();
+  rmSync(join(inbox, "sub"), { recursive: true });
+  symlinkSync(outside, join(inbox, "sub"));
+  await until(() => reader.errors.some(({ message }) => message.includes("outside")));
+  expect(reader.events).toEqual([]);
+});
+
+test("a sensor finds a file only when it has settled", async () => {
+  const { inbox, write, feeds } = setUp();
+  expect(await feeds.findFile("2026-12-26/*.csv")).toBeUndefined();
+  mkdirSync(join(inbox, "2026-12-26"));
+  write("2026-12-26/a(1).csv");
+  expect(
+    await newFeeds({ eventDirectory: [inbox], fileSettleSeconds: 600 }).findFile("2026-12-26/*.csv"),
+  ).toBeUndefined();
+  expect(await until(() => feeds.findFile("2026-12-26/a(*).csv"))).toMatchObject({ name: "a(1).csv", size: 1 });
+  expect(await feeds.findFile("2026-12-26/b.csv")).toBeUndefined();
+});

@@ -1,0 +1,37 @@
+import { RetentionPolicy } from "@nats-io/jetstream";
+import { describe, expect, test } from "vitest";
+import { NatsServer } from "../support/nats.ts";
+import { brokerContract, logContract, numbered, numbersOf, range, unnamed } from "./broker-contract.ts";
+import { newFeeds, startReader, until } from "./reader.ts";
+
+describe.skipIf(NatsServer.isLacking())("NATS JetStream", () => {
+  const broker = brokerContract(() => NatsServer.start());
+  logContract(broker);
+
+  test("a work queue that exists is read by a wildcard and a named consumer, and emptied", async () => {
+    await broker().withClient(({ streams }) =>
+      streams.add({ name: "work", subjects: ["work.>"], retention: RetentionPolicy.Workqueue }),
+    );
+    await broker().send("work.a", numbered(0, 2));
+    await broker().send("work.b", numbered(2, 4));
+    expect(numbersOf(await startReader(newFeeds(broker().settings), "jsm:work.*:mine").take(4))).toEqual(range(0, 4));
+    await until(() => broker().withClient(async ({ streams }) => (await streams.info("work")).state.messages === 0));
+    expect(await broker().withClient(({ consumers }) => consumers.info("work", "mine"))).toMatchObject({
+      num_pending: 0,
+    });
+  });
+
+  test("what a stuck node holds is delivered first by another, under the same ids", async () => {
+    const feeds = newFeeds(broker().settings);
+    await broker().withClient(({ streams }) => streams.add({ name: "mixed", subjects: ["mixed.>"] }));
+    await broker().send("mixed.ours", unnamed(0, 100));
+    await broker().send("mixed.theirs", unnamed(-5, 0));
+    await broker().send("mixed.ours", unnamed(100, 500));
+    let held: object[] | undefined;
+    startReader(feeds, "jsm:mixed.ours", { before: (batch) => new Promise(() => (held = batch)) });
+    await until(() => held);
+    const events = await startReader(feeds, "jsm:mixed.ours").take(500);
+    expect(numbersOf(events)).toEqual(range(0, 500));
+    expect(events.slice(0, held!.length)).toEqual(held);
+  });
+});

@@ -1,0 +1,79 @@
+import { setTimeout } from "node:timers/promises";
+import { expect, onTestFinished, vi } from "vitest";
+import type { Json } from "../../src/model/json.ts";
+import type { Incoming } from "../../src/outbound/feeds/feed.ts";
+import { Feeds } from "../../src/outbound/feeds/feeds.ts";
+import { outboundPolicy } from "../../src/outbound/policy.ts";
+import { type SettingsInput, settingsSchema } from "../../src/settings.ts";
+
+export const never = new AbortController().signal;
+export const until = <T>(check: () => T | Promise<T>) => vi.waitUntil(check, { timeout: 50_000, interval: 20 });
+
+export function newFeeds(given: SettingsInput): Feeds {
+  const settings = settingsSchema.parse(given);
+  const feeds = new Feeds(settings, outboundPolicy(settings.outboundAllow, settings.outboundDeny));
+  onTestFinished(() => feeds.close());
+  return feeds;
+}
+
+interface Options {
+  consumer?: string;
+  cursor?: Json;
+  /** Runs before a batch counts as stored. */
+  before?: (events: Incoming[]) => unknown;
+  /** Where events are stored, if nodes share that. */
+  events?: Incoming[];
+}
+
+/** Stands in for the engine: it stores what is delivered, and reads again after a failure. */
+export function startReader(
+  feeds: Feeds,
+  event: string,
+  { consumer = "downbeat", cursor, before, events = [] }: Options = {},
+) {
+  const controller = new AbortController();
+  const reader = {
+    events,
+    cursor,
+    errors: [] as Error[],
+    isReady: false,
+    /** Without repeats, in the order of their first arrival. */
+    unique: () => [...new Map(events.map((one) => [one.id, one])).values()],
+    async take(count: number) {
+      await until(() => reader.unique().length >= count).catch((error) =>
+        Promise.reject(reader.errors.at(-1) ?? error),
+      );
+      return reader.unique();
+    },
+    ready: () => until(() => reader.isReady),
+    async stop() {
+      controller.abort();
+      await done;
+    },
+  };
+  let [delivering, mostAtOnce] = [0, 0];
+  async function deliver(batch: Incoming[], next?: Json) {
+    mostAtOnce = Math.max(mostAtOnce, ++delivering);
+    try {
+      await before?.(batch);
+    } finally {
+      delivering--;
+    }
+    events.push(...batch);
+    reader.cursor = next ?? reader.cursor;
+  }
+  const done = (async () => {
+    const { signal } = controller;
+    while (!signal.aborted) {
+      const reading = { consumer, cursor: reader.cursor, signal, deliver, onReady: () => void (reader.isReady = true) };
+      await feeds.read(event, reading).catch((error) => reader.errors.push(error));
+      reader.isReady = false;
+      if (!signal.aborted) await setTimeout(200);
+    }
+  })();
+  onTestFinished(async () => {
+    await reader.stop();
+    expect(mostAtOnce).toBeLessThanOrEqual(1);
+  });
+  return reader;
+}

@@ -1,0 +1,67 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { type ConfirmChannel, connect } from "amqplib";
+import { BrokerServer, LOGIN, PASSWORD, type Sent } from "./broker-server.ts";
+import { locate } from "./database-server.ts";
+import { lacks } from "./missing.ts";
+import { freePort } from "./ports.ts";
+
+// Debian's command on the PATH is a wrapper that only root may run.
+const program = locate("rabbitmq-server", "/usr/lib/rabbitmq/bin");
+
+export class RabbitMq extends BrokerServer {
+  static isLacking = () => lacks(program, "RabbitMQ: install rabbitmq-server");
+
+  static async start(): Promise<RabbitMq> {
+    return Object.assign(new RabbitMq(), { port: await freePort() }).started();
+  }
+
+  get settings() {
+    return { amqpUrl: `amqp://${LOGIN}@127.0.0.1:${this.port}` };
+  }
+
+  event = (name: string) => `amqp_queue:${name}`;
+
+  async resume(): Promise<void> {
+    const at = (name: string) => join(this.folder, name);
+    const config = [
+      `listeners.tcp.1 = 127.0.0.1:${this.port}`,
+      "default_user = downbeat",
+      `default_pass = ${PASSWORD}`,
+    ];
+    writeFileSync(at("rabbitmq.conf"), `${config.join("\n")}\n`);
+    // Erlang would start a port mapper that listens everywhere and never ends.
+    const mapperPort = String(await freePort());
+    await this.launch("epmd", ["-d", "-address", "127.0.0.1", "-port", mapperPort], /epmd running/);
+    await this.launch(program ?? "rabbitmq-server", [], /Server startup complete/, {
+      HOME: this.folder,
+      ERL_EPMD_PORT: mapperPort,
+      ERL_AFLAGS: "-start_epmd false -kernel inet_dist_use_interface {127,0,0,1}",
+      // The script then becomes the broker, and so a signal reaches that.
+      RUNNING_UNDER_SYSTEMD: "true",
+      RABBITMQ_NODENAME: "rabbit@localhost",
+      RABBITMQ_DIST_PORT: await freePort(),
+      RABBITMQ_CONF_ENV_FILE: at("none"),
+      RABBITMQ_CONFIG_FILE: at("rabbitmq.conf"),
+      RABBITMQ_ADVANCED_CONFIG_FILE: at("advanced.config"),
+      RABBITMQ_ENABLED_PLUGINS_FILE: at("plugins"),
+      RABBITMQ_MNESIA_BASE: at("data"),
+      RABBITMQ_LOG_BASE: at("log"),
+      RABBITMQ_LOGS: "-",
+    });
+  }
+
+  async withClient<T>(use: (channel: ConfirmChannel) => Promise<T>): Promise<T> {
+    const model = (await connect(this.settings.amqpUrl)).on("error", () => {});
+    return use((await model.createConfirmChannel()).on("error", () => {})).finally(() => model.close());
+  }
+
+  send(queue: string, messages: Sent[]): Promise<void> {
+    return this.withClient(async (channel) => {
+      await channel.assertQueue(queue);
+      for (const { body, id } of messages)
+        channel.sendToQueue(queue, Buffer.from(body), { persistent: true, messageId: id });
+      await channel.waitForConfirms();
+    });
+  }
+}
