@@ -7,13 +7,13 @@ import { newFeeds, startReader, until } from "./reader.ts";
 
 function setUp(fileSettleSeconds = 1) {
   const folder = newFolder();
-  onTestFinished(folder.remove);
+  onTestFinished(() => folder.remove());
   const [inbox, outside] = [join(folder.path, "in"), join(folder.path, "inside-not")];
   for (const directory of [inbox, outside]) mkdirSync(directory);
   const write = (name: string, text = "x") => writeFileSync(join(inbox, name), text);
   return { inbox, outside, write, feeds: newFeeds({ eventDirectory: [inbox], fileSettleSeconds }) };
 }
-const namesOf = (events: { payload: any }[]) => events.map(({ payload }) => payload.name);
+const namesOf = (events: { payload: any }[]) => events.map(({ payload }) => String(payload.name));
 
 test("a file is an event once it has stopped growing, and unfinished names never are", async () => {
   const { inbox, write, feeds } = setUp(2);

@@ -12,7 +12,7 @@ const ENVELOPE = new Set(["body", "messageId", "messageKey", "headers"]);
 /** An entry that was deleted while it was pending has no fields. */
 type Entry = [id: Buffer, fields: Buffer[] | null];
 
-async function connect(url: string, onLost = (): void => {}): Promise<{ redis: Redis; close(): Promise<void> }> {
+async function connect(url: string, onLost = (): void => {}): Promise<{ redis: Redis; close: () => Promise<void> }> {
   const redis = new Redis(url, { lazyConnect: true, retryStrategy: null, connectTimeout: CONNECT_MS, protocol: 2 });
   let cause: unknown;
   redis.on("error", (error) => (cause ??= error)).once("end", onLost);
