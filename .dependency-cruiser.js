@@ -1,6 +1,7 @@
 /** From the top down. A layer may import those below it, and none above. */
 const LAYERS = [
   "cli/",
+  "testing/",
   "(server|logging|settings)\\.ts",
   "api/",
   "jobs/",

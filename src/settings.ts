@@ -103,6 +103,8 @@ export const settingsSchema = z.strictObject({
   shutdownSeconds: integer(0, 3600)
     .default(10)
     .describe("how long work in hand may take once the server is told to stop"),
+  withWorker: flag.default(false).describe("also run a worker, which runs jobs' own commands on this machine"),
+  workerConfig: z.string().min(1).optional().describe("a YAML file with that worker's handlers and settings"),
   retentionDays: integer(0, 36_500)
     .default(30)
     .describe("how long history is kept where a workflow does not say; 0 means for ever"),
@@ -121,7 +123,8 @@ export const settingsSchema = z.strictObject({
 });
 
 export type Settings = z.output<typeof settingsSchema>;
-export type SettingsInput = Partial<Settings>;
+/** The worker is the command line's; a program starts its own. */
+export type SettingsInput = Partial<Omit<Settings, "withWorker" | "workerConfig">>;
 type Key = keyof Settings;
 
 const KEYS = Object.keys(settingsSchema.shape) as Key[];

@@ -22,6 +22,7 @@ import { fail, note } from "./terminal/output.ts";
 import { addSessionOptions } from "./terminal/session.ts";
 import { tokenCommand } from "./token.ts";
 import { userCommand } from "./user.ts";
+import { workerCommand } from "./worker.ts";
 import { workflowCommand } from "./workflow.ts";
 
 const { version, description } = createRequire(import.meta.url)("../../package.json") as Record<string, string>;
@@ -49,6 +50,7 @@ function report(error: unknown): void {
 
 const program = addSessionOptions(new Command("downbeat").description(description ?? ""));
 const clientCommands = [
+  workerCommand(),
   runCommand(),
   workflowCommand(),
   scheduleCommand(),

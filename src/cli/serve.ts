@@ -1,7 +1,11 @@
 import { Command, Option } from "commander";
+import { invalid } from "../model/errors.ts";
 import { type JsonObject, isJsonObject } from "../model/json.ts";
 import { SECRET_SETTINGS, flagOf, readSettings, settingsSchema } from "../settings.ts";
 import { fileError } from "./files/text-file.ts";
+import { stopSignal } from "./terminal/signals.ts";
+
+const DELIVER_MS = 5000;
 
 async function readConfig(file: string): Promise<JsonObject> {
   const { readDocuments } = await import("./files/documents.ts");
@@ -15,17 +19,23 @@ async function readConfig(file: string): Promise<JsonObject> {
 async function serve({ config, ...flags }: Record<string, unknown>): Promise<void> {
   const file = typeof config === "string" && config ? await readConfig(config) : undefined;
   const { settings, notNeeded } = readSettings({ flags, env: process.env, file });
-  // Before the server says that it is ready. npm passes a signal on to a child that has had it from the terminal
-  // already, so a second one changes nothing.
-  const stopped = new Promise((resolve) => {
-    for (const name of ["SIGINT", "SIGTERM"]) process.on(name, () => resolve(name));
-  });
+  const { withWorker, workerConfig } = settings;
+  if (workerConfig && !withWorker) throw invalid([{ path: "--worker-config", message: "needs --with-worker" }]);
+  const startWorker = withWorker ? await (await import("./shell/own-worker.ts")).prepareOwnWorker(settings) : undefined;
+  // Before the server says that it is ready.
+  const stopped = stopSignal();
   // Only this command loads the server.
   const server = await (await import("../server.ts")).startServer(settings);
   if (notNeeded.length > 0) server.log.info({ keys: notNeeded }, "These settings of Conductor's are not needed here");
 
-  server.log.info({ signal: await stopped }, "Stopping");
+  const worker = startWorker?.(server);
+
+  const end = await Promise.race(worker ? [stopped, worker.ended] : [stopped]);
+  server.log.info(typeof end === "string" ? { signal: end } : {}, "Stopping");
+  const graceMs = settings.shutdownSeconds * 1000;
+  await worker?.stop({ graceMs, deliverMs: DELIVER_MS });
   await server.close();
+  if (end instanceof Error) throw end;
   server.log.info("Stopped");
 }
 

@@ -1,5 +1,6 @@
 /** The part of the SDK that runs in browsers too. At run time it loads nothing of the model that needs zod. */
 export { ExactNumber, isJsonObject, parseJson, stringifyJson } from "../model/json.ts";
+export { type Flow, type StepOptions, workflow } from "./builder/workflow.ts";
 export { ClientError } from "./client-error.ts";
 export { Client } from "./client.ts";
 export { everyResult } from "./paging.ts";
@@ -47,6 +48,7 @@ export type { ClockChange, Language, Syntax } from "../model/timing.ts";
 export type { Labels, Progress, Routing, WorkerView } from "../model/worker.ts";
 export type { WorkflowDef, WorkflowTask } from "../model/workflow-def.ts";
 export type { AuditSearch } from "./access.ts";
+export type { Reference, Template } from "./builder/reference.ts";
 export type { ClientErrorCode } from "./client-error.ts";
 export type { ClientOptions } from "./connection.ts";
 export type * from "./inputs.ts";

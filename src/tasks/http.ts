@@ -83,7 +83,7 @@ function resultOf({ status: statusCode, headers, text }: HttpResponse): EffectRe
   return { outcome: { status: "FAILED", output, reason } };
 }
 
-export function httpEffect(client: HttpClient): Effect {
+export function httpEffect(client: Pick<HttpClient, "send">): Effect {
   return {
     queue: effectQueueId("HTTP"),
     async perform({ task }, signal) {

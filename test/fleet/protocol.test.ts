@@ -49,7 +49,9 @@ async function standIn({ port = 0, leaseMs = 60_000, isOnlyNode = false } = {}) 
 function newWorker(url, handler: any = () => {}) {
   const warnings: string[] = [];
   const worker = new Worker({ url, logger: { info() {}, warn: (message) => warnings.push(message) } });
-  onTestFinished(async () => void (await worker.stop({ graceMs: 0, deliverMs: 0 })));
+  onTestFinished(async () => {
+    await worker.stop({ graceMs: 0, deliverMs: 0 });
+  });
   return Object.assign(worker.handle("h", handler), { warnings });
 }
 
@@ -79,7 +81,14 @@ test("what handlers return or throw in one tick goes in one report", async () =>
   server.give(...cases.map((_, index) => ({ taskId: String(index) })));
   await eventually(() => expect(server.of("report")).toHaveLength(1));
   expect(server.all("results").sort((a, b) => a.taskId - b.taskId)).toEqual(
-    cases.map(([, result], index) => ({ taskId: String(index), fence: 1, status: "COMPLETED", output: {}, ...result })),
+    cases.map(([, result], index) => ({
+      taskId: String(index),
+      fence: 1,
+      begun: true,
+      status: "COMPLETED",
+      output: {},
+      ...result,
+    })),
   );
 });
 

@@ -1,9 +1,9 @@
 /** One hand-out of a task, from its arrival to its result. */
+import type { ChildrenRequest } from "../../model/job.ts";
+import type { JsonObject } from "../../model/json.ts";
 import { LIMITS } from "../../model/limits.ts";
 import { cut } from "../../model/payload.ts";
 import type { Assignment, Fenced } from "../../model/worker-protocol.ts";
-import { path } from "../connection.ts";
-import type { Cluster } from "./cluster.ts";
 import { type Handler, type Outcome, type TaskContext, completion, failure, lineOf, placeOf } from "./handler.ts";
 import type { Outbox } from "./outbox.ts";
 import { TaskError } from "./task-error.ts";
@@ -13,9 +13,9 @@ const TIMEOUT_SLACK_MS = 1000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const CHILDREN_IN_CALL = 1000;
 
-interface Surroundings {
-  outbox: Outbox;
-  cluster: Cluster;
+export interface Surroundings {
+  outbox: Pick<Outbox, "hasRoomForLogs" | "log" | "progress" | "result">;
+  addChildren(taskId: string, request: ChildrenRequest, signal: AbortSignal): Promise<unknown>;
   onEnd(attempt: Attempt): void;
 }
 
@@ -80,7 +80,10 @@ export class Attempt implements Fenced {
 
   #log(parts: unknown[]): void {
     if (this.#isOver || this.#logged >= LIMITS.logLinesPerTask) return;
-    if (!this.#around.outbox.hasRoomForLogs) return void this.#dropped++;
+    if (!this.#around.outbox.hasRoomForLogs) {
+      this.#dropped++;
+      return;
+    }
     this.#admitDropped();
     this.#around.outbox.log(this, this.#logged++, lineOf(parts));
   }
@@ -102,13 +105,12 @@ export class Attempt implements Fenced {
 
   /** Calls take turns, so that offsets are the same on a retry. The result waits for them, and fails with them. */
   #add(inputs: readonly object[], name: string | undefined): Promise<void> {
-    const all = [...inputs];
+    const all = [...inputs] as JsonObject[];
     const send = async (): Promise<void> => {
       for (let from = 0; from < all.length; from += CHILDREN_IN_CALL) {
         const some = all.slice(from, from + CHILDREN_IN_CALL);
-        const body = { inputs: some, name, offset: this.#children, fence: this.fence };
-        const patience = { rounds: Infinity, signal: this.#aborting.signal };
-        await this.#around.cluster.post(path`/tasks/${this.taskId}/children`, body, patience);
+        const request = { inputs: some, name, offset: this.#children, fence: this.fence };
+        await this.#around.addChildren(this.taskId, request, this.#aborting.signal);
         this.#children += some.length;
       }
     };

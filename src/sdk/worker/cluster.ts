@@ -22,10 +22,12 @@ interface Patience {
 }
 
 export class Cluster {
+  readonly socketOptions: WorkerOptions["socket"];
   readonly #nodes: Connection[];
   #index: number;
 
-  constructor({ url, token, namespace }: WorkerOptions) {
+  constructor({ url, token, namespace, socket }: WorkerOptions) {
+    this.socketOptions = socket;
     this.#nodes = [url].flat().map((one) => new Connection({ url: one, token, namespace, retries: 0 }));
     if (this.#nodes.length === 0) throw new ClientError("INVALID", "url is an empty list; name at least one node");
     // So that a fleet with one list spreads over its nodes.

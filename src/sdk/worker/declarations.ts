@@ -6,7 +6,7 @@ import type { Cluster } from "./cluster.ts";
 
 export type JobDeclaration<Input = Payload> = Omit<
   z.input<typeof jobRequestSchema>,
-  "name" | "group" | "input" | "http" | "command" | "cwd" | "env" | "stdin" | "shell"
+  "name" | "group" | "sharedWith" | "input" | "http" | "command" | "cwd" | "env" | "stdin" | "shell"
 > & { input?: Partial<Input> };
 
 export interface Declaration {

@@ -96,7 +96,8 @@ export function completion(value: unknown): Outcome {
 }
 
 export function failure(error: unknown): Outcome {
-  const reason = cut(error instanceof Error ? error.message || error.name : textOf(error), LIMITS.reasonCharacters);
+  // The server cuts it shorter, once it has hidden any secret.
+  const reason = lineOf([error instanceof Error ? error.message || error.name : error]);
   const status = isRetryable(error) ? "FAILED" : "FAILED_WITH_TERMINAL_ERROR";
   return withOutput(status, error instanceof TaskError ? error.output : undefined, reason);
 }

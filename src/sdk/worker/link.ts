@@ -82,7 +82,9 @@ export class Link {
     let isRetryable: boolean | undefined;
     let timer = setTimeout(() => socket.breakOff("it did not answer"), WELCOME_MS);
     this.#isOutdated = false;
-    const socket = (this.#socket = new Socket(node, this.#session.isBusy() ? BUSY_HANDSHAKE_MS : WELCOME_MS, {
+    const handshakeTimeout = this.#session.isBusy() ? BUSY_HANDSHAKE_MS : WELCOME_MS;
+    const options = { ...this.#cluster.socketOptions, handshakeTimeout };
+    const socket = (this.#socket = new Socket(node, options, {
       onOpen: () => {
         greeted = now();
         socket.send(JSON.stringify(this.#session.hello()));

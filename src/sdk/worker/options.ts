@@ -1,3 +1,4 @@
+import type { ConnectionOptions } from "node:tls";
 import type { Labels } from "../../model/worker.ts";
 
 /** `console` and a pino logger both fit. */
@@ -20,6 +21,8 @@ export interface WorkerOptions {
   labels?: Labels;
   /** Conductor's task domain. */
   domain?: string;
+  /** Further headers and TLS options, for the WebSocket alone. */
+  socket?: ConnectionOptions & { headers?: Record<string, string> };
   /** Hears of lost connections and leases. If left out, warnings go to the console. */
   logger?: WorkerLogger;
 }

@@ -69,9 +69,8 @@ export class Outbox {
     this.#sendSoon();
   }
 
-  result(task: Fenced, { status, output = "{}", reason, begun = true }: Outcome): void {
-    const why = reason === undefined ? "" : `,"reason":${JSON.stringify(reason)}`;
-    this.#results.push({ task, text: `{${fieldsOf(task)},"status":"${status}","output":${output}${why}${begun ? "" : ',"begun":false'}}` });
+  result(task: Fenced, { output = "{}", ...rest }: Outcome): void {
+    this.#results.push({ task, text: `{${fieldsOf(task)},"output":${output},${JSON.stringify(rest).slice(1)}` });
     this.#sendSoon();
   }
 

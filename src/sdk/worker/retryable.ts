@@ -7,7 +7,7 @@ import { sleep } from "../waiting.ts";
 import type { Handler, TaskContext } from "./handler.ts";
 import { NotRetryableError, isRetryable } from "./task-error.ts";
 
-type SceneFields = Omit<z.input<typeof retrySceneRequestSchema>, "name" | "group" | "handler" | "http">;
+type SceneFields = Omit<z.input<typeof retrySceneRequestSchema>, "name" | "group" | "sharedWith" | "handler" | "http">;
 
 interface ItemEnd extends Pick<RetryItem, "scene" | "key" | "id" | "status" | "input" | "output"> {
   reason?: string;
@@ -22,7 +22,7 @@ export interface RetryableOptions<Args extends unknown[]> extends Omit<SceneFiel
   key?: (...args: Args) => string;
   /** False makes an error count as a `NotRetryableError`. */
   retryIf?: (error: unknown) => boolean;
-  onComplete?: SceneFields["onComplete"] | Handler<ItemEnd>;
+  onComplete?: { handler: string } | Handler<ItemEnd>;
 }
 
 export type RetryOutcome<Value> =

@@ -2,7 +2,8 @@
 import { EventEmitter, once } from "node:events";
 import type { Assignment, Fenced, WorkerMessage } from "../../model/worker-protocol.ts";
 import type { ClientError } from "../client-error.ts";
-import { Attempt } from "./attempt.ts";
+import { path } from "../connection.ts";
+import { Attempt, type Surroundings } from "./attempt.ts";
 import type { Cluster } from "./cluster.ts";
 import type { Handler } from "./handler.ts";
 import { type Delivery, Link } from "./link.ts";
@@ -27,7 +28,7 @@ export class Session {
   readonly #handlers: ReadonlyMap<string, Handler>;
   readonly #logger: WorkerLogger;
   readonly #link: Link;
-  readonly #around;
+  readonly #around: Surroundings & { outbox: Outbox };
   /** Until its result is acknowledged. */
   readonly #held = new Map<string, Attempt>();
   readonly #running = new Set<Attempt>();
@@ -67,9 +68,10 @@ export class Session {
       logger,
     );
     this.#around = {
-      cluster,
+      addChildren: (taskId, request, signal) =>
+        cluster.post(path`/tasks/${taskId}/children`, request, { rounds: Infinity, signal }),
       outbox: new Outbox(this.#link),
-      onEnd: (attempt: Attempt): void => {
+      onEnd: (attempt) => {
         this.#running.delete(attempt);
         if (this.#isStopping) this.#changes.emit("change");
       },

@@ -1,11 +1,12 @@
 /** One WebSocket to one node, from its opening to its end. */
 import type { IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
-import { WebSocket } from "ws";
+import { type ClientOptions, WebSocket } from "ws";
 import { parseJson } from "../../model/json.ts";
 import type { ServerMessage } from "../../model/worker-protocol.ts";
 import { ClientError } from "../client-error.ts";
 import type { Connection } from "../connection.ts";
+import type { WorkerOptions } from "./options.ts";
 
 interface Listener {
   onOpen(): void;
@@ -19,11 +20,11 @@ export class Socket {
   readonly #socket: WebSocket;
   #why: ClientError | undefined;
 
-  constructor(node: Connection, handshakeTimeout: number, listener: Listener) {
+  constructor(node: Connection, options: WorkerOptions["socket"] & { handshakeTimeout: number }, listener: Listener) {
     this.#url = node.url;
     const socket = (this.#socket = new WebSocket(`${node.url.replace(/^http/, "ws")}/api/workers/connect`, {
-      headers: Object.fromEntries(node.headers),
-      handshakeTimeout,
+      ...(options as ClientOptions),
+      headers: { ...options.headers, ...Object.fromEntries(node.headers) },
       perMessageDeflate: false,
     }));
     socket.on("open", () => listener.onOpen());

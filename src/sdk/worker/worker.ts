@@ -74,7 +74,7 @@ export class Worker {
    */
   retryable<Args extends unknown[], Value>(
     scene: string,
-    options: RetryableOptions<NoInfer<Args>>,
+    options: NoInfer<RetryableOptions<Args>>,
     fn: Retried<Args, Value>,
   ): (...args: Args) => Promise<RetryOutcome<Value>> {
     const { localTries: _tries, localDelayMs: _delay, key: _key, retryIf: _retryIf, ...fields } = options;

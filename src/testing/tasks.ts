@@ -1,0 +1,87 @@
+/** Does a queued task as a worker or the server would, in no time. */
+import type { QueueEntry } from "../engine/changes.ts";
+import { RUN } from "../engine/decide.ts";
+import type { Claim, HandOut } from "../engine/hand-outs.ts";
+import type { TaskReport } from "../engine/leases.ts";
+import { parse } from "../model/fields.ts";
+import { type TaskAddress, parseTaskId } from "../model/ids.ts";
+import { childrenRequestSchema } from "../model/job.ts";
+import { type Json, type JsonObject, parseJson, parseJsonOrText, stringifyJson, toText } from "../model/json.ts";
+import { effectQueueId, parseQueueId } from "../model/queue.ts";
+import type { Assignment } from "../model/worker-protocol.ts";
+import { Attempt } from "../sdk/worker/attempt.ts";
+import type { Handler } from "../sdk/worker/handler.ts";
+import { httpEffect } from "../tasks/http.ts";
+import type { World } from "./world.ts";
+
+export const SESSION = "test";
+
+type MockReply = { status?: number; headers?: Record<string, string>; body?: unknown };
+
+/** Answers in place of the network. Throwing is a failure to connect. */
+export type HttpMock = (request: {
+  uri: string;
+  method: string;
+  headers: Record<string, string>;
+  body: Json | undefined;
+}) => MockReply | Promise<MockReply>;
+
+/** As if over the wire, so that a handler cannot change the engine's own objects. */
+const sent = <T>(value: T): T => parseJson(stringifyJson(value)) as T;
+
+async function runHandler(world: World, address: TaskAddress, handler: Handler, assignment: Assignment): Promise<void> {
+  const { runId, seq } = address;
+  const report: TaskReport = { seq, session: SESSION, fence: assignment.fence, logs: [] };
+  await new Attempt(assignment, {
+    outbox: {
+      hasRoomForLogs: true,
+      log: (_task, offset, log) => report.logs.push({ offset, lines: [{ log }] }),
+      progress: (_task, progress) => (report.progress = progress),
+      result: (_task, { status, output = "{}", reason }) => {
+        report.result = { status, reason, begun: true, output: parseJson(output) as JsonObject };
+      },
+    },
+    addChildren: (_taskId, request) =>
+      world.send(RUN, runId, { event: "addChildren", data: { seq, ...parse(childrenRequestSchema, sent(request)) } }),
+    onEnd: () => {},
+  }).run(handler, { ...sent(assignment), timeoutMs: undefined });
+  await world.send(RUN, runId, { event: "report", data: report });
+}
+
+async function callHttp(world: World, { runId, seq }: TaskAddress, mock: HttpMock, handOut: HandOut): Promise<void> {
+  const effect = httpEffect({
+    async send({ uri, method, headers, body }) {
+      const request = { uri, method, headers: Object.fromEntries(headers) };
+      const reply = await mock({ ...request, body: body === undefined ? body : parseJsonOrText(body) });
+      const replied = new Map(Object.entries(reply.headers ?? {}).map(([name, value]) => [name, [value]]));
+      return { status: reply.status ?? 200, headers: replied, text: toText((reply.body ?? "") as Json) };
+    },
+  });
+  const result = await effect.perform(handOut, new AbortController().signal);
+  await world.send(RUN, runId, { event: "effectDone", data: { seq, claimId: handOut.claimId, result } });
+}
+
+export async function perform(
+  world: World,
+  { taskId, queue }: QueueEntry,
+  handlers: ReadonlyMap<string, Handler>,
+  http: HttpMock | undefined,
+): Promise<void> {
+  const address = parseTaskId(taskId) as TaskAddress;
+  const claim = (how: Pick<Claim, "seat" | "leaseMs">): Promise<HandOut> =>
+    world.send(RUN, address.runId, {
+      event: "claim",
+      data: { seq: address.seq, queue, claimId: world.newId(), ...how },
+    });
+  const { namespace, type } = parseQueueId(queue);
+
+  if (queue === effectQueueId("HTTP")) {
+    if (!http) throw new Error("The workflow makes an HTTP call; answer it with the option 'http'");
+    return callHttp(world, address, http, await claim({ leaseMs: 1 }));
+  }
+  if (namespace === "") throw new Error(`The test engine cannot run a task that needs the server's ${type} effect`);
+  const handler = handlers.get(type);
+  if (!handler) throw new Error(`There is no handler for '${type}'`);
+  const { assignment } = await claim({ seat: () => ({ session: SESSION, workerId: SESSION }) });
+  return runHandler(world, address, handler, assignment as Assignment);
+}

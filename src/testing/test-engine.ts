@@ -1,0 +1,192 @@
+import { parseDuration } from "../calendar/duration.ts";
+import { CATALOG, type Edit } from "../engine/catalog.ts";
+import { RUN } from "../engine/decide.ts";
+import { explain } from "../engine/explain.ts";
+import type { SessionHead } from "../engine/sessions.ts";
+import { viewRun } from "../engine/views.ts";
+import { parse } from "../model/fields.ts";
+import { type TaskAddress, parseTaskId } from "../model/ids.ts";
+import { jobRequestSchema } from "../model/job.ts";
+import { type Json, type JsonObject, parseJson, stringifyJson } from "../model/json.ts";
+import { DEFAULT_OWNER } from "../model/owner.ts";
+import { type ResultStatus, startRequestSchema } from "../model/requests.ts";
+import type { RunView, TaskView } from "../model/run.ts";
+import { taskDefSchema } from "../model/task-def.ts";
+import { workflowDefSchema } from "../model/workflow-def.ts";
+import { catalogId } from "../runtime/catalog.ts";
+import type { JobInput, Payload, TaskDefInput, WorkflowDefInput } from "../sdk/inputs.ts";
+import { type Signature, nameOf } from "../sdk/signature.ts";
+import type { Handler } from "../sdk/worker/handler.ts";
+import type { Store } from "../store/store.ts";
+import { scratchStore } from "./scratch-store.ts";
+import { type HttpMock, SESSION, perform } from "./tasks.ts";
+import { World } from "./world.ts";
+
+export interface TestOptions {
+  /** By name. `handle` adds typed ones. */
+  handlers?: Record<string, Handler>;
+  /** What the workflow under test names. Jobs' schedules, groups and labels are ignored. */
+  workflows?: WorkflowDefInput[];
+  jobs?: (JobInput & { name: string })[];
+  taskDefs?: TaskDefInput[];
+  http?: HttpMock;
+  secrets?: Record<string, string>;
+  env?: Record<string, string>;
+  /** Where the clock begins. The real time if left out. */
+  now?: Date | number;
+  /** How many tasks and timers one call may take before it gives up on a run. 100,000 if left out. */
+  maxSteps?: number;
+}
+
+export type TestRun = Omit<RunView, "tasks"> & { tasks: (TaskView & { logs: string[] })[] };
+
+const asJson = (value: unknown): Json => parseJson(stringifyJson(value));
+
+/** Everything is in one group. */
+const ungrouped = (definition: object): Json => asJson({ ...definition, group: undefined });
+
+function editsOf({ workflows = [], jobs = [], taskDefs = [] }: TestOptions): Edit[] {
+  return [
+    ...taskDefs.map((given, index): Edit => {
+      return { kind: "task", name: given.name, body: parse(taskDefSchema, ungrouped(given), `taskDefs[${index}]`) };
+    }),
+    ...jobs.map((given, index): Edit => {
+      const body = parse(jobRequestSchema, ungrouped({ ...given, labels: undefined }), `jobs[${index}]`);
+      return { kind: "job", name: given.name, body };
+    }),
+    ...workflows.map((given, index): Edit => {
+      const body = parse(workflowDefSchema, ungrouped(given), `workflows[${index}]`);
+      return { kind: "workflow", name: body.name, version: body.version, body };
+    }),
+  ];
+}
+
+/** Runs workflows in memory. Handlers run one at a time, and the clock stands still meanwhile. */
+export class TestEngine {
+  readonly #world: World;
+  readonly #options: TestOptions;
+  readonly #handlers: Map<string, Handler>;
+
+  private constructor(store: Store, options: TestOptions) {
+    const vault = {
+      read: (shelf: "secrets" | "env", name: string): string | undefined => options[shelf]?.[name],
+      isSealed: (): boolean => false,
+    };
+    const worker = (): Partial<SessionHead> => ({
+      id: SESSION,
+      status: "CONNECTED",
+      handlers: [...this.#handlers.keys()],
+      labels: {},
+    });
+    this.#options = options;
+    this.#handlers = new Map(Object.entries(options.handlers ?? {}));
+    this.#world = new World(store, Number(options.now ?? Date.now()), {
+      groups: { isEnabled: () => true, vault: () => vault },
+      fleet: { sessions: () => [worker() as SessionHead], tasksOf: () => [] },
+    });
+  }
+
+  static async open(options: TestOptions = {}): Promise<TestEngine> {
+    const edits = editsOf(options);
+    const engine = new TestEngine(await scratchStore(), options);
+    await engine.#define(edits).catch((error: unknown) => engine.close().then(() => Promise.reject(error)));
+    return engine;
+  }
+
+  async #define(edits: Edit[]): Promise<void> {
+    const { namespace } = DEFAULT_OWNER;
+    await this.#world.send(CATALOG, catalogId(namespace), { event: "edit", data: { namespace, edits } });
+    for (const { kind, body } of edits)
+      if (kind === "workflow") await this.#world.catalog.check(namespace, body as never);
+  }
+
+  /** In epoch milliseconds. */
+  get now(): number {
+    return this.#world.now;
+  }
+
+  /** As on a `Worker`, but a later handler of a name replaces the earlier. */
+  handle<Input = JsonObject, Output = unknown, Result = Json>(
+    task: string | Signature<Input, Output>,
+    handler: Handler<Input, NoInfer<Output>, Result>,
+  ): this {
+    this.#handlers.set(nameOf(task), handler as Handler);
+    return this;
+  }
+
+  /** Starts a workflow, or one of the given workflows and jobs by name, and does all that takes no time. */
+  async start(workflow: string | WorkflowDefInput, input: Payload = {}): Promise<string> {
+    const named =
+      typeof workflow === "string" ? { name: workflow } : { name: workflow.name, workflowDef: ungrouped(workflow) };
+    const data = { owner: DEFAULT_OWNER, request: parse(startRequestSchema, asJson({ ...named, input })) };
+    const id = await this.#world.send<string>(RUN, this.#world.newId(), { event: "start", data });
+    await this.advance(0);
+    return id;
+  }
+
+  /** Lets milliseconds pass, or a duration such as "2h". */
+  async advance(duration: number | string): Promise<void> {
+    const ms = typeof duration === "string" ? parseDuration(duration) : duration;
+    if (ms === undefined || !(ms >= 0 && ms < Infinity))
+      throw new Error(`'${duration}' is not a duration; write it like 90s`);
+    const until = this.now + ms;
+    await this.#play(until, () => false);
+    this.#world.now = until;
+  }
+
+  /** Ends a task that waits for the outside, such as HUMAN. */
+  async update(id: string, ref: string, output: Payload = {}, status: ResultStatus = "COMPLETED"): Promise<void> {
+    const data = { ref, status, output: asJson(output), keep: false };
+    if (!(await this.#world.send(RUN, id, { event: "updateByRef", data }))) throw new Error(`No task '${ref}' is open`);
+    await this.advance(0);
+  }
+
+  /** Lets time pass until the run has ended. Throws if it waits for something that time does not bring. */
+  async finish(id: string): Promise<TestRun> {
+    const hasEnded = (): Promise<boolean> =>
+      this.#world.read(id, function* (run) {
+        return !run.isLive;
+      });
+    await this.#play(Infinity, hasEnded);
+    if (await hasEnded()) return this.advance(0).then(() => this.get(id));
+    const { sentence, tasks } = await this.#world.read(id, (run) => explain(run, "en", this.now));
+    const waits = tasks.map((task) => `${task.referenceTaskName}: ${task.sentence}`);
+    throw new Error(`The run cannot end by itself. ${waits.join(" ") || sentence}`);
+  }
+
+  async #play(until: number, isDone: () => boolean | Promise<boolean>): Promise<void> {
+    const { maxSteps = 100_000, http } = this.#options;
+    for (let steps = 0; !(await isDone()); steps++) {
+      if (steps > maxSteps) throw new Error(`The run goes on after ${maxSteps} steps; if it should, raise maxSteps`);
+      const entry = this.#world.nextEntry;
+      if (entry) await perform(this.#world, entry, this.#handlers, http);
+      else if (!(await this.#world.fireNext(until))) return;
+    }
+  }
+
+  async get(id: string): Promise<TestRun> {
+    const run = await this.#world.read(id, (one) => viewRun(one, true));
+    const withLogs = async (task: TaskView): Promise<TestRun["tasks"][number]> => {
+      const lines = await this.#world.store.logs(parseTaskId(task.taskId) as TaskAddress);
+      return { ...task, logs: lines.map(({ log }) => log) };
+    };
+    return { ...run, tasks: await Promise.all(run.tasks.map(withLogs)) };
+  }
+
+  close(): Promise<void> {
+    return this.#world.close();
+  }
+}
+
+/** Runs a workflow to its end, however it ends, on an engine of its own. */
+export async function runWorkflow(
+  workflow: string | WorkflowDefInput,
+  { input, ...options }: TestOptions & { input?: Payload } = {},
+): Promise<TestRun> {
+  const engine = await TestEngine.open(options);
+  try {
+    return await engine.finish(await engine.start(workflow, input));
+  } finally {
+    await engine.close();
+  }
+}

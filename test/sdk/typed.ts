@@ -1,0 +1,44 @@
+/** Only compiled, as a user's code would be. */
+import { Worker, signature, workflow } from "downbeat";
+import { runWorkflow } from "downbeat/testing";
+
+const charge = signature<{ orderId: string; cents: number }, { receipt: string; lines: { n: number }[] }>("charge");
+const mail = signature<{ to: { name: string }; text: string }>("mail");
+const worker = new Worker({ url: "http://127.0.0.1:8080", group: "shop", concurrency: 8 });
+
+worker.handle("cleanup", async ({ shard, signal }) => ({ removed: signal.aborted ? 0 : shard.index }));
+worker.handle(charge, async ({ input }) => ({ receipt: input.orderId.trim(), lines: [] }));
+worker.handle<{ n: number }>("double", ({ input }) => input.n * 2);
+// @ts-expect-error: the output lacks a field
+worker.handle(charge, () => ({ receipt: "r" }));
+worker.job(mail, { mode: "SHARD", shards: 3, schedule: { every: "1h" } }, ({ input, log }) => log(input.to.name));
+// @ts-expect-error: no such mode
+worker.job("job", { mode: "SHARED" });
+
+const send = worker.retryable("send", { backoff: ["1m"], key: (id) => id }, async (id: string, n: number) => id + n);
+const outcome = await send("a", 1);
+if (outcome.status === "COMPLETED") outcome.value.trim();
+// @ts-expect-error: the arguments are the function's
+await send(1);
+
+const order = workflow<{ id: string; cents: number; size: "big" | "small" }>("order", (flow) => {
+  const paid = flow.task(charge, { orderId: flow.input.id, cents: 100 });
+  const [again] = flow.parallel(
+    () => flow.job(charge, { cents: paid.lines[0].n }),
+    () => flow.wait(flow.task("untyped", { any: paid.receipt, more: [1, { deep: flow.input.id }] }).how.long),
+  );
+  flow.choose(flow.input.size, {
+    // oxlint-disable-next-line typescript/restrict-template-expressions
+    big: () => flow.task(mail, { to: { name: again.receipt }, text: `${paid.receipt}!` }),
+  });
+  // @ts-expect-error: a number is wanted
+  flow.task(charge, { orderId: "a", cents: paid.receipt });
+  // @ts-expect-error: a field is missing
+  flow.task(charge, { orderId: "a" });
+  // @ts-expect-error: no such field
+  flow.wait(paid.reciept);
+  // @ts-expect-error: no such case
+  flow.choose(flow.input.size, { huge: () => {} });
+  return { receipt: paid.receipt };
+});
+await runWorkflow(order, { input: { id: "a" }, handlers: { mail: ({ input }) => input } });
