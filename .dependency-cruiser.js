@@ -4,6 +4,7 @@ const LAYERS = [
   "testing/",
   "(server|logging|settings)\\.ts",
   "api/",
+  "importers/",
   "jobs/",
   "triggers/",
   "tasks/",
@@ -32,7 +33,7 @@ export default {
     rule("browsers-get-no-worker", { path: "^(console|src/sdk)/", pathNot: WORKER }, { path: WORKER }),
     rule(
       "drivers-stay-with-their-sql",
-      { pathNot: "^src/(store|outbound/feeds/sql)/" },
+      { pathNot: ["^src/(store|outbound/feeds/sql)/", "^src/importers/xxl-job/tables\\.ts$"] },
       { path: "node_modules/(pg|mysql2|better-sqlite3)/" },
     ),
     rule("the-console-uses-the-sdk", { path: "^console/" }, { path: "^src/", pathNot: "^src/(sdk|model)/" }),

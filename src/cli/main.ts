@@ -11,6 +11,7 @@ import { delayedCommand } from "./delayed.ts";
 import { diffCommand } from "./diff.ts";
 import { exportCommand } from "./export.ts";
 import { groupCommand } from "./group.ts";
+import { importCommand } from "./import.ts";
 import { loginCommands } from "./login.ts";
 import { namespaceCommand } from "./namespace.ts";
 import { nextCommand } from "./next.ts";
@@ -60,6 +61,7 @@ const clientCommands = [
   applyCommand(),
   diffCommand(),
   exportCommand(),
+  importCommand(),
   ...loginCommands(),
   namespaceCommand(),
   groupCommand(),

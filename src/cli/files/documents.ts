@@ -1,6 +1,6 @@
 /** The values in a JSON or YAML file, each of which can say on which line a part of it stands. */
 import { type Document, isAlias, isMap, isNode, isSeq } from "yaml";
-import { messageOf } from "../../model/errors.ts";
+import { DownbeatError, messageOf } from "../../model/errors.ts";
 import { type Json, parseJson } from "../../model/json.ts";
 import { payloadProblem } from "../../model/payload.ts";
 import { LIMITS } from "../../model/limits.ts";
@@ -66,21 +66,46 @@ function jsonValue(text: string, refuse: Refuse): Json {
   return tooLarge ? refuse(0, tooLarge) : value;
 }
 
-export function parseDocuments(name: string, written: string, format: "json" | "yaml"): Located[] {
+/** For another product's file, of which as much as possible is read. */
+interface Foreign {
+  skip(error: DownbeatError): void;
+}
+
+function lineAt(lineEnds: readonly number[], offset: number): number {
+  let [low, high] = [0, lineEnds.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((lineEnds[middle] ?? offset) < offset) low = middle + 1;
+    else high = middle;
+  }
+  return low + 1;
+}
+
+export function parseDocuments(name: string, written: string, format: "json" | "yaml", foreign?: Foreign): Located[] {
   const text = written.replaceAll(/\r\n?/g, "\n");
   let lineEnds: number[] | undefined;
   const placeAt = (offset: number): string => {
-    lineEnds ??= [...Array.from(text.matchAll(/\n/g), ({ index }) => index), Infinity];
-    return `${name}:${lineEnds.findIndex((end) => end >= offset) + 1}`;
+    lineEnds ??= Array.from(text.matchAll(/\n/g), ({ index }) => index);
+    return `${name}:${lineAt(lineEnds, offset)}`;
   };
   const refuse: Refuse = (offset, message) => {
     throw fileError({ path: placeAt(offset), message });
   };
 
+  const read = (document: Document.Parsed): Json => {
+    try {
+      return valueOf(document, refuse, foreign !== undefined);
+    } catch (error) {
+      if (!foreign || !(error instanceof DownbeatError)) throw error;
+      foreign.skip(error);
+      return null;
+    }
+  };
+
   if (format === "yaml") {
     return parseYaml(text)
       .map((document): Located => ({
-        value: valueOf(document, refuse),
+        value: read(document),
         placeOf: (steps) => placeAt(offsetOf(document, steps)),
       }))
       .filter(({ value }) => value !== null);

@@ -38,8 +38,9 @@ function adviceFor({ code, message }: YAMLError): string {
   return /alias/i.test(message) ? STAR_ADVICE : message;
 }
 
-export function valueOf(document: Document.Parsed, refuse: Refuse): Json {
-  const [problem] = [...document.errors, ...document.warnings];
+/** In another product's file, a tag is passed over, and what could be a number or text is text. */
+export function valueOf(document: Document.Parsed, refuse: Refuse, isForeign = false): Json {
+  const [problem] = [...document.errors, ...(isForeign ? [] : document.warnings)];
   if (problem) refuse(problem.pos[0], adviceFor(problem));
   const anchors = new Set<string | undefined>();
   visit(document, {
@@ -60,7 +61,8 @@ export function valueOf(document: Document.Parsed, refuse: Refuse): Json {
     },
     Scalar(_, scalar) {
       anchors.add(scalar.anchor);
-      if (typeof scalar.value === "number") scalar.value = exactNumber(scalar, refuse);
+      if (typeof scalar.value !== "number") return;
+      scalar.value = isForeign && !JSON_NUMBER.test(scalar.source ?? "") ? scalar.source : exactNumber(scalar, refuse);
     },
   });
 

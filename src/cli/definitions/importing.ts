@@ -1,0 +1,71 @@
+/** Hands files to an importer, and prints what it finds. */
+import { explainUnknownZone, findZone } from "../../calendar/zone.ts";
+import type { ImportOptions, Imported } from "../../importers/findings.ts";
+import { type ImportKind, importFrom } from "../../importers/index.ts";
+import type { Source } from "../../importers/source.ts";
+import { type Problem, invalid } from "../../model/errors.ts";
+import { parse, scopeName } from "../../model/fields.ts";
+import type { JsonObject } from "../../model/json.ts";
+import { parseDocuments } from "../files/documents.ts";
+import { readText, shownName } from "../files/text-file.ts";
+import { yamlText } from "../files/yaml.ts";
+import { jsonText } from "../terminal/escapes.ts";
+import { counted, fail, note, warn } from "../terminal/output.ts";
+import type { Session } from "../terminal/session.ts";
+import { KINDS } from "./kinds.ts";
+import { tidy, unknownFields } from "./tidying.ts";
+
+export type ImportChoices = ImportOptions & Pick<Source, "system">;
+
+export function filesAt(paths: readonly string[], read: Source["text"] = readText): Source {
+  return {
+    paths: [...new Set(paths)],
+    nameOf: shownName,
+    text: read,
+    documents: async (file, skip) =>
+      parseDocuments(shownName(file), await read(file), /\.json$/i.test(file) ? "json" : "yaml", { skip }),
+  };
+}
+
+function checkChoices(kind: ImportKind, { zone, group, prefix, system }: ImportChoices): void {
+  const refusal = (path: string, message: string): Error => invalid([{ path, message }]);
+  if (zone !== undefined && !findZone(zone)) throw refusal("--zone", explainUnknownZone(zone));
+  if (group !== undefined) parse(scopeName, group, "--group");
+  if (prefix !== undefined) parse(scopeName, prefix, "--prefix");
+  if (prefix && kind === "conductor")
+    throw refusal("--prefix", "cannot be used: Conductor's clients rely on its names");
+  if (system !== undefined && kind !== "crontab") throw refusal("--system", "applies to crontab only");
+}
+
+/** Conductor's replies spell out every default, and may hold fields that Downbeat lacks. */
+function tidied({ kind, place, value }: Imported["definitions"][number], warnings: Problem[]): JsonObject {
+  for (const { steps } of unknownFields(kind, value)) {
+    const part = steps.reduce<unknown>((holder, step) => (holder as JsonObject)[step], value);
+    const isSet = typeof part === "object" ? Object.keys(part ?? {}).length > 0 : Boolean(part);
+    if (isSet) warnings.push({ path: place, message: `${steps.join(".")} is not carried over` });
+  }
+  return tidy(kind, value);
+}
+
+export async function printImport(
+  session: Session,
+  kind: ImportKind,
+  paths: string[],
+  choices: ImportChoices,
+): Promise<void> {
+  checkChoices(kind, choices);
+  const source = { ...filesAt(paths), system: choices.system };
+  const { definitions, errors, warnings, notes } = await importFrom(kind, source, choices);
+  const values = definitions.map((one) =>
+    kind === "conductor" ? tidied(one, warnings) : { kind: KINDS[one.kind].title, ...one.value },
+  );
+  process.stdout.write(session.options.json ? jsonText(values) : values.map(yamlText).join("---\n"));
+
+  const lines = (problems: Problem[]): string[] => problems.map(({ path, message }) => `${path}: ${message}`);
+  warn(lines(warnings));
+  fail(lines(errors));
+  if (values.length > 0) note(notes.map((text) => `note: ${text}`));
+  if (values.length + warnings.length + errors.length === 0) fail(["There is nothing to import"]);
+  else
+    note(`Imported ${counted(values.length, "definition")}${errors.length > 0 ? ", without what has an error" : ""}`);
+}

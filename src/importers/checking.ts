@@ -1,0 +1,35 @@
+/** Checks a definition as `apply` will, so that one bad entry is named by its place and does not spoil the rest. */
+import { review } from "../engine/validation.ts";
+import type { ApplyKind } from "../model/apply.ts";
+import { calendarRequestSchema } from "../model/calendar.ts";
+import { type Problem, invalid } from "../model/errors.ts";
+import { eventHandlerSchema } from "../model/event-handler.ts";
+import { parse } from "../model/fields.ts";
+import { jobRequestSchema } from "../model/job.ts";
+import type { Json } from "../model/json.ts";
+import { retrySceneRequestSchema } from "../model/retry-scene.ts";
+import { scheduleSchema } from "../model/schedule.ts";
+import { taskDefSchema } from "../model/task-def.ts";
+import { workflowDefSchema } from "../model/workflow-def.ts";
+import { timingOf } from "../triggers/schedules/timing.ts";
+
+const SCHEMAS = {
+  taskDefs: taskDefSchema,
+  eventHandlers: eventHandlerSchema,
+  calendars: calendarRequestSchema,
+  retryScenes: retrySceneRequestSchema,
+};
+
+/** Throws what is wrong, and gives the warnings. */
+export function check(kind: ApplyKind, definition: Json): Problem[] {
+  if (kind === "workflows") {
+    const { problems, warnings } = review(parse(workflowDefSchema, definition));
+    if (problems.length > 0) throw invalid(problems);
+    return warnings;
+  }
+  if (kind === "jobs" || kind === "schedules") {
+    const when = kind === "jobs" ? parse(jobRequestSchema, definition).schedule : parse(scheduleSchema, definition);
+    if (when) timingOf(when, 0);
+  } else parse<unknown>(SCHEMAS[kind], definition);
+  return [];
+}

@@ -1,0 +1,124 @@
+/** ElasticJob's YAML: a job's `config` node in the registry, or `elasticjob.jobs` in a Spring Boot application's file. */
+import { stringifyJson } from "../../model/json.ts";
+import { LIMITS } from "../../model/limits.ts";
+import { Fields, itemsOf } from "../fields.ts";
+import type { Draft, Findings } from "../findings.ts";
+import { Name } from "../names.ts";
+import { type Importer, type Located, everyDocument } from "../source.ts";
+import { NO_LATE_START, cron, knownZone, paused } from "../timetables.ts";
+import { Properties, httpOf, scriptOf } from "./built-in.ts";
+
+/** How instances agree through the registry, which the server does here. */
+const COORDINATION = [
+  "overwrite",
+  "monitorExecution",
+  "maxTimeDiffSeconds",
+  "reconcileIntervalMinutes",
+  "staticSharding",
+];
+
+function parametersOf(job: Fields, total: number, findings: Findings): string[] {
+  const key = "shardingItemParameters";
+  const pairs = (job.text(key) ?? "").split(",").filter((pair) => pair.trim() !== "");
+  const parameters = Array.from({ length: pairs.length > 0 ? total : 0 }, () => "");
+  for (const pair of pairs) {
+    const [, item, value = ""] = /^(\d+)\s*=([^=]*)$/.exec(pair.trim()) ?? [];
+    if (item === undefined) throw job.refuse("must be written as 0=a,1=b, with plain commas", key);
+    if (Number(item) < total) parameters[Number(item)] = value.trim();
+    else findings.warn(job.placeOf(key), `The parameter of item ${item} is left out, as there are ${total} items`);
+  }
+  return parameters;
+}
+
+function scheduleOf(job: Fields, findings: Findings): Draft | undefined {
+  const [expression, zoneId] = [job.text("cron"), job.text("timeZone")];
+  const [queues, isOff] = [job.flag("misfire"), job.flag("disabled")];
+  if (!expression) {
+    if (isOff) findings.warn(job.placeOf("disabled"), "disabled is not carried over: the job runs when it is asked to");
+    return undefined;
+  }
+  if (queues) findings.note("With misfire, the latest slot that an outage missed runs late; ElasticJob drops it.");
+  if (queues === undefined) findings.note("Where misfire is not set, a slot is skipped while its job is running.");
+  return {
+    ...cron(findings, job.placeOf("cron"), "QUARTZ", expression, zoneId && knownZone(job.placeOf("timeZone"), zoneId)),
+    ...(queues ? { overlapPolicy: "QUEUE_ONE" } : { overlapPolicy: "SKIP", startingDeadlineSeconds: NO_LATE_START }),
+    ...paused(findings, "ElasticJob", isOff ? job.placeOf("disabled") : undefined),
+  };
+}
+
+function importJob(job: Fields, jobName: string, group: string | undefined, findings: Findings): void {
+  const shardingTotalCount = job.integer("shardingTotalCount", 1);
+  if (shardingTotalCount === undefined || shardingTotalCount > LIMITS.forkWidth) {
+    throw job.refuse(`is required, and at most ${LIMITS.forkWidth}`, "shardingTotalCount");
+  }
+  const parameters = parametersOf(job, shardingTotalCount, findings);
+  const params = job.text("jobParameter");
+  const context = { jobName, shardingTotalCount, jobParameter: params ?? "" };
+  const props = new Properties(job);
+  const handler = job.text("elasticJobClass");
+  // The registry's YAML names neither a class nor a type.
+  const implied = handler ? undefined : props.has("script.command.line") ? "SCRIPT" : props.has("http.uri") && "HTTP";
+  const type = job.choice("elasticJobType", { SCRIPT: "SCRIPT", HTTP: "HTTP" }) ?? implied;
+  const isSharded = shardingTotalCount > 1 || parameters.length > 0;
+  const serving = {
+    input: params === undefined ? undefined : { params },
+    ...(isSharded ? { mode: "SHARD", shards: parameters.length > 0 ? parameters : shardingTotalCount } : {}),
+    onWorkerLost: job.flag("failover") ? "RETRY" : "FAIL",
+  };
+  const work =
+    type === "HTTP"
+      ? httpOf(job, props, context, parameters[0])
+      : { ...(type ? scriptOf(job, props, context, parameters) : { handler: handler ?? jobName }), ...serving };
+
+  const place = job.placeOf();
+  const name = new Name(place, jobName, group);
+  findings.add("jobs", place, {
+    name,
+    group,
+    description: job.text("description"),
+    ...work,
+    schedule: scheduleOf(job, findings),
+  });
+  if (!type)
+    findings.note("Each ElasticJob class needs a worker that serves its handler; it finds its item in _shard.");
+  if (type === "HTTP") {
+    findings.warn(
+      place,
+      "The server makes this call now, with no taskId in its header, and an error status fails the run",
+    );
+  }
+  for (const key of ["jobParameter", "shardingItemParameters", "props"]) {
+    if (stringifyJson(job.value(key)).includes("${")) findings.warn(job.placeOf(key), "Spring's ${…} is not filled in");
+  }
+  job.ignore("jobBootstrapBeanName", ...COORDINATION);
+  props.warnOfUnread(findings);
+  job.warnOfUnread(findings);
+}
+
+function importDocument(document: Located, findings: Findings): void {
+  const fields = new Fields(document, { isLoose: true });
+  if (fields.has("jobName")) return importJob(fields, fields.required("jobName"), undefined, findings);
+  const settings = fields.child("elasticjob");
+  const dotted = [...fields.keys, ...settings.keys.map((key) => `elasticjob.${key}`)].find((key) =>
+    key.startsWith("elasticjob.jobs."),
+  );
+  if (dotted || fields.has("elasticjob.jobs")) {
+    throw fields.refuse("Write elasticjob, jobs and each job's name as nested keys, without dots", dotted);
+  }
+  const jobs = settings.child("jobs");
+  if (jobs.keys.length === 0) return findings.warn(fields.placeOf(), "This has neither jobName nor elasticjob.jobs");
+  const registry = settings.child("regCenter");
+  const namespace = registry.text("namespace");
+  const isPlaceholder = namespace?.includes("${");
+  if (isPlaceholder)
+    findings.warn(registry.placeOf("namespace"), "Spring's ${…} is not filled in; choose with --group");
+  for (const name of jobs.keys) {
+    findings.attempt(() => importJob(jobs.child(name), name, isPlaceholder ? undefined : namespace, findings));
+  }
+}
+
+export const importElasticJob: Importer = async (source, findings) => {
+  for (const document of (await everyDocument(source, findings)).flatMap(itemsOf)) {
+    findings.attempt(() => importDocument(document, findings));
+  }
+};

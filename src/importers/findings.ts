@@ -1,0 +1,133 @@
+/** What an import has found: definitions, and all that there is to say about them. */
+import type { ApplyKind } from "../model/apply.ts";
+import { type Problem, invalid, isRefusal } from "../model/errors.ts";
+import { type JsonObject, parseJson, stringifyJson, toText } from "../model/json.ts";
+import { DEFAULT_OWNER } from "../model/owner.ts";
+import { cut } from "../model/payload.ts";
+import { check } from "./checking.ts";
+import { Name, settle } from "./names.ts";
+import { NotCarried, type Place } from "./source.ts";
+
+/** A definition's fields, among which may be a `Name` or `undefined`. */
+export type Draft = Record<string, unknown>;
+
+export interface ImportOptions {
+  zone?: string;
+  prefix?: string;
+  group?: string;
+}
+
+export interface Imported {
+  definitions: { kind: ApplyKind; place: Place; value: JsonObject }[];
+  /** What was left out because the source is wrong. */
+  errors: Problem[];
+  /** What was left out or changed because Downbeat differs. */
+  warnings: Problem[];
+  /** The same, for what holds for many definitions; and what is still to do. */
+  notes: string[];
+}
+
+/** Ends the whole import, as a part of it would pass for all. */
+export class ZoneNeeded extends Error {}
+
+const plain = (draft: Draft): JsonObject => parseJson(stringifyJson(draft)) as JsonObject;
+
+const { compare } = new Intl.Collator("en", { numeric: true });
+const inOrder = (problems: Problem[]): Problem[] => problems.toSorted((a, b) => compare(a.path, b.path));
+
+export class Findings {
+  readonly #options: ImportOptions;
+  readonly #drafts: { kind: ApplyKind; place: Place; draft: Draft }[] = [];
+  readonly #errors: Problem[] = [];
+  readonly #warnings = new Map<string, Problem>();
+  readonly #notes = new Set<string>();
+  #hasUsedZone = false;
+
+  constructor(options: ImportOptions) {
+    this.#options = options;
+  }
+
+  /** For a time in the zone of the machine that read it. */
+  zoneFor(place: Place): string {
+    const { zone } = this.#options;
+    this.#hasUsedZone = true;
+    if (zone) return zone;
+    const advice = "Give the zone of the machine that ran it, such as --zone Asia/Shanghai or --zone UTC";
+    throw new ZoneNeeded(`${place}: This names no time zone, and a guess could move it by hours. ${advice}`);
+  }
+
+  warn(place: Place, message: string): void {
+    this.#warnings.set(`${place} ${message}`, { path: place, message });
+  }
+
+  note(text: string): void {
+    this.#notes.add(text);
+  }
+
+  /** Records why one thing was left out. Any other error is a bug, and is thrown on. */
+  absorb(error: unknown): undefined {
+    if (error instanceof NotCarried) this.warn(error.place, error.message);
+    else if (isRefusal(error) && error.problems.length > 0) this.#errors.push(...error.problems);
+    else throw error;
+  }
+
+  attempt<T>(read: () => T): T | undefined {
+    try {
+      return read();
+    } catch (error) {
+      return this.absorb(error);
+    }
+  }
+
+  reading<T>(pending: Promise<T>): Promise<T | undefined> {
+    return pending.catch((error: unknown) => this.absorb(error));
+  }
+
+  /** Throws if `apply` would refuse it. The draft may still be changed afterwards. */
+  add(kind: ApplyKind, place: Place, draft: Draft): Draft {
+    const worded = ({ path, message }: Problem): string => (path ? `${path}: ${message}` : message);
+    draft.group ??= this.#options.group;
+    try {
+      for (const warning of check(kind, plain(draft))) this.warn(place, worded(warning));
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      const problems = error.problems.length > 0 ? error.problems.map(worded) : [error.message];
+      throw invalid(problems.map((message) => ({ path: place, message })));
+    }
+    this.#drafts.push({ kind, place, draft });
+    if (draft.command !== undefined) {
+      this.note(
+        'Commands need "downbeat serve --with-worker" or "downbeat worker --allow-commands". ' +
+          "They run as that worker's user, with its PATH, and their output goes to the run's log.",
+      );
+    }
+    return draft;
+  }
+
+  finish(): Imported {
+    const { prefix, zone } = this.#options;
+    const names = new Set(this.#drafts.map(({ draft }) => draft.name).filter((name) => name instanceof Name));
+    settle(names);
+    for (const name of names) {
+      const { wanted, text } = name;
+      const reason = text.endsWith(`-${wanted}`) ? "is wanted more than once" : "cannot be a name";
+      if (prefix) name.text = `${prefix}-${text}`;
+      if (text !== wanted) this.warn(name.place, `'${cut(wanted, 200)}' ${reason}, so this is '${name.text}'`);
+    }
+    const definitions = this.#drafts.map(({ kind, place, draft }) => ({ kind, place, value: plain(draft) }));
+
+    const groups = new Set(definitions.map(({ value }) => toText(value.group ?? DEFAULT_OWNER.group)));
+    groups.delete(DEFAULT_OWNER.group);
+    if (groups.size > 0) {
+      this.note(`These groups must exist before you apply ("downbeat group save NAME"): ${[...groups].join(", ")}`);
+    }
+    if (definitions.some(({ kind, value }) => kind === "schedules" || value.schedule)) {
+      this.note("Schedules are paused. Stop the old scheduler, then resume them and take 'paused' out of your file.");
+    }
+    if (zone && !this.#hasUsedZone && definitions.length > 0) {
+      this.note("--zone was not used, as the source settles the zone of every time.");
+    }
+    const [errors, warnings] = [inOrder(this.#errors), inOrder([...this.#warnings.values()])];
+    return { definitions, errors, warnings, notes: [...this.#notes] };
+  }
+}

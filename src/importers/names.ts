@@ -1,0 +1,67 @@
+/** Jobs, workflows, scenes and schedules share one set of names here, where their sources had groups, files or ids. */
+import { cut } from "../model/payload.ts";
+import type { Place } from "./source.ts";
+
+/** Leaves room for prefixes. */
+const MAX_LENGTH = 120;
+
+const usable = (text: string): string =>
+  cut(
+    text
+      .toWellFormed()
+      .replaceAll(/\p{Cc}+/gu, " ")
+      .trim(),
+    MAX_LENGTH,
+  ).replace(/^\.{0,2}$/, "job");
+
+/** Stands in a definition for a name that is settled only when all are known. */
+export class Name {
+  readonly place: Place;
+  readonly wanted: string;
+  /** To tell it from others that want the same, the best first. */
+  readonly prefixes: readonly (string | undefined)[];
+  text: string;
+
+  constructor(place: Place, wanted: string, ...prefixes: (string | undefined)[]) {
+    this.place = place;
+    this.wanted = wanted;
+    this.prefixes = prefixes;
+    this.text = usable(wanted);
+  }
+
+  toJSON(): string {
+    return this.text;
+  }
+}
+
+export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** A clash is settled by the first prefix that no rival has, and failing that by a number. */
+export function settle(names: Iterable<Name>): void {
+  const byText = groupBy(names, ({ text }) => text);
+  const taken = new Set(byText.keys());
+  const take = (name: Name, prefix: string | number): boolean => {
+    const text = `${cut(usable(String(prefix)), 64)}-${name.text}`;
+    if (taken.has(text)) return false;
+    taken.add((name.text = text));
+    return true;
+  };
+  for (const [text, rivals] of byText) {
+    if (rivals.length === 1) continue;
+    const left = (): Name[] => rivals.filter((name) => name.text === text);
+    for (let level = 0; left().some(({ prefixes }) => level < prefixes.length); level++) {
+      for (const [prefix, [name, other]] of groupBy(left(), ({ prefixes }) => prefixes[level] ?? "")) {
+        if (prefix && name && !other) take(name, prefix);
+      }
+    }
+    let number = 2;
+    for (const name of left().slice(1)) while (!take(name, number++));
+  }
+}

@@ -1,0 +1,50 @@
+/** What an importer is given, and the two ways in which it gives up on one thing. */
+import { type DownbeatError, invalid } from "../model/errors.ts";
+import type { Json } from "../model/json.ts";
+import type { Findings } from "./findings.ts";
+
+/** Where something stands in the source, such as `crontab:12`. */
+export type Place = string;
+
+export interface Located {
+  value: Json;
+  placeOf(steps: readonly (string | number)[]): Place;
+}
+
+export interface Source {
+  /** Files, or URLs. */
+  paths: readonly string[];
+  /** Whether a crontab has a user column. Guessed if left out. */
+  system?: boolean;
+  nameOf(file: string): string;
+  text(file: string): Promise<string>;
+  /** A document that cannot be read goes to `refuse`, and the others are kept. */
+  documents(file: string, refuse: (error: DownbeatError) => void): Promise<Located[]>;
+}
+
+export type Importer = (source: Source, findings: Findings) => Promise<void>;
+
+/** The source is wrong: an error. */
+export function badInput(place: Place, message: string): DownbeatError {
+  return invalid([{ path: place, message }]);
+}
+
+/** The source is right, but Downbeat has nothing that means the same: a warning. */
+export class NotCarried extends Error {
+  readonly place: Place;
+
+  constructor(place: Place, message: string) {
+    super(message);
+    this.place = place;
+  }
+}
+
+export async function everyDocument(source: Source, findings: Findings): Promise<Located[]> {
+  const byFile: Located[][] = [];
+  for (const file of source.paths) {
+    byFile.push((await findings.reading(source.documents(file, (error) => findings.absorb(error)))) ?? []);
+  }
+  return byFile.flat();
+}
+
+export const linesOf = (text: string): string[] => text.split(/\r\n?|\n/);
