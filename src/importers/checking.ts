@@ -1,4 +1,5 @@
 /** Checks a definition as `apply` will, so that one bad entry is named by its place and does not spoil the rest. */
+import { checkBackoff } from "../engine/jobs/backoff.ts";
 import { review } from "../engine/validation.ts";
 import type { ApplyKind } from "../model/apply.ts";
 import { calendarRequestSchema } from "../model/calendar.ts";
@@ -17,7 +18,6 @@ const SCHEMAS = {
   taskDefs: taskDefSchema,
   eventHandlers: eventHandlerSchema,
   calendars: calendarRequestSchema,
-  retryScenes: retrySceneRequestSchema,
 };
 
 /** Throws what is wrong, and gives the warnings. */
@@ -30,6 +30,7 @@ export function check(kind: ApplyKind, definition: Json): Problem[] {
   if (kind === "jobs" || kind === "schedules") {
     const when = kind === "jobs" ? parse(jobRequestSchema, definition).schedule : parse(scheduleSchema, definition);
     if (when) timingOf(when, 0);
-  } else parse<unknown>(SCHEMAS[kind], definition);
+  } else if (kind === "retryScenes") checkBackoff(parse(retrySceneRequestSchema, definition).backoff, Date.now());
+  else parse<unknown>(SCHEMAS[kind], definition);
   return [];
 }

@@ -40,7 +40,9 @@ function scheduleOf(rule: Fields, findings: Findings): Draft {
   const [start, end] = ["StartDate", "EndDate"].map((key) => timeOf(rule, key, findings));
   if (!when.clockChange && start === undefined) noteRate(findings);
   const window = rule.child("FlexibleTimeWindow");
-  const minutes = window.integer("MaximumWindowInMinutes") ?? 0;
+  const minutes = window.integer("MaximumWindowInMinutes", 1);
+  const isFlexible = window.choice("Mode", { OFF: false, FLEXIBLE: true });
+  if (isFlexible && !minutes) throw window.refuse("is required with FLEXIBLE", "MaximumWindowInMinutes");
   if (rule.choice("ActionAfterCompletion", { NONE: false, DELETE: true })) {
     findings.warn(rule.placeOf("ActionAfterCompletion"), "The job is not deleted after its last run");
   }
@@ -48,7 +50,7 @@ function scheduleOf(rule: Fields, findings: Findings): Draft {
     ...when,
     // AWS ignores the window of a schedule that fires once.
     ...(/^at/i.test(when.cronExpression) ? {} : { scheduleStartTime: start, scheduleEndTime: end }),
-    jitterSeconds: window.choice("Mode", { OFF: undefined, FLEXIBLE: (minutes * MINUTE) / SECOND }),
+    jitterSeconds: isFlexible && minutes ? (minutes * MINUTE) / SECOND : undefined,
     ...paused(findings, "EventBridge", rule.text("State") === "DISABLED" ? rule.placeOf("State") : undefined),
   };
 }

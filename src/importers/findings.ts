@@ -28,7 +28,7 @@ export interface Imported {
 }
 
 /** Ends the whole import, as a part of it would pass for all. */
-export class ZoneNeeded extends Error {}
+class ZoneNeeded extends Error {}
 
 const plain = (draft: Draft): JsonObject => parseJson(stringifyJson(draft)) as JsonObject;
 

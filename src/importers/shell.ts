@@ -10,7 +10,7 @@ export type Word = (string | Expansion)[];
 const PLAIN = /^[\w@%+:,./-]+$/;
 const PLAIN_ARGUMENT = /^[\w@%+:,./-][\w@%+:,./=-]*$/;
 
-export function quoted(text: string, plain: RegExp = PLAIN_ARGUMENT): string {
+function quoted(text: string, plain: RegExp = PLAIN_ARGUMENT): string {
   return plain.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
 }
 
@@ -33,8 +33,10 @@ export function script(lines: readonly string[]): string {
   return (lines.length > 1 ? ["set -e", ...lines] : lines).join("\n");
 }
 
-/** A job's `env` is a template, in which `${` would begin an expression. */
+/** In a job's `env`, `${workflow.…}` would be filled in. */
 export function literalEnv(variables: ReadonlyMap<string, string>): Record<string, string> | undefined {
   if (variables.size === 0) return undefined;
-  return Object.fromEntries([...variables].map(([name, value]) => [name, value.replaceAll("${", () => "$${")]));
+  return Object.fromEntries(
+    [...variables].map(([name, value]) => [name, value.replaceAll(/\$\{workflow\.[^}]*\}/g, "$$$&")]),
+  );
 }

@@ -33,7 +33,7 @@ test("variables hold from their line on, and what is lost is named by its line",
   expect(named("mail")).toMatchObject({
     command: 'mail -s "月报" team',
     shell: "/bin/bash",
-    env: { GREETING: "  你好 $${USER}  " },
+    env: { GREETING: "  你好 ${USER}  " },
     stdin: "大家好，\n\n本月完成 100%。\n",
     schedule: { cronExpression: "@monthly", zoneId: "Asia/Tokyo" },
   });

@@ -19,7 +19,7 @@ export const SAMPLES = {
   "snail-job": ["workflows.json", "jobs.json", "scenes.json"],
 };
 
-export const samplePath = (kind, name) => join(import.meta.dirname, "samples", kind, name);
+const samplePath = (kind, name) => join(import.meta.dirname, "samples", kind, name);
 
 export const sampleFiles = (kind): Record<string, string> =>
   Object.fromEntries(SAMPLES[kind].map((name) => [name, readFileSync(samplePath(kind, name), "utf8")]));

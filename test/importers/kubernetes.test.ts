@@ -41,7 +41,8 @@ test("policies, deadline, history limits and zone carry over", async () => {
   expect(callsOf(named("billing-report"), ["docker"], { BILLING_DB_PASSWORD: "p w'" })).toEqual([
     [
       ..."run --rm --init --cpus 0.5 --memory 268435456 -v /srv/reports:/out".split(" "),
-      ..."-e|TITLE=每日 报表|-e|PASSWORD=p w'|--entrypoint|/bin/sh|example.com/report:1.4|-c".split("|"), "report --title '每日 报表' --day $(date +%F)",
+      ..."-e|TITLE=每日 报表|-e|PASSWORD=p w'|--entrypoint|/bin/sh|example.com/report:1.4|-c".split("|"),
+      "report --title '每日 报表' --day $(date +%F)",
     ],
   ]);
   expect(errors).toEqual([]);

@@ -6,7 +6,7 @@ import type { Fields } from "../fields.ts";
 import type { Draft, Findings } from "../findings.ts";
 import { cron, expressionAt, inRange, instantAt, paused, rate } from "../timetables.ts";
 
-export const BOOKKEEPING = [
+const BOOKKEEPING = [
   "id",
   "bizId",
   "namespaceId",
