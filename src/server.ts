@@ -25,6 +25,7 @@ import { createLogger } from "./logging.ts";
 import { after } from "./model/answer.ts";
 import { DownbeatError, invalid } from "./model/errors.ts";
 import { parse } from "./model/fields.ts";
+import { Feeds } from "./outbound/feeds/feeds.ts";
 import { HttpClient } from "./outbound/http-client.ts";
 import { outboundPolicy } from "./outbound/policy.ts";
 import { Catalog } from "./runtime/catalog.ts";
@@ -40,9 +41,13 @@ import { Timers } from "./runtime/timers.ts";
 import { type Settings, type SettingsInput, settingsSchema } from "./settings.ts";
 import { Store } from "./store/store.ts";
 import { httpEffect } from "./tasks/http.ts";
+import { publishEffect } from "./tasks/publish.ts";
+import { sensorEffect } from "./tasks/sensor.ts";
 import { slowScriptEffect } from "./tasks/slow-scripts.ts";
 import { DELAYED } from "./triggers/delayed.ts";
-import { INBOX } from "./triggers/inbox.ts";
+import { Intake } from "./triggers/events/intake.ts";
+import { INBOX } from "./triggers/events/kind.ts";
+import { Readers } from "./triggers/events/readers.ts";
 import { scheduleKind } from "./triggers/schedules/kind.ts";
 import type { SchedulerOptions } from "./triggers/schedules/subject.ts";
 
@@ -108,11 +113,14 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
   const synchronizing = new Duty("Reading the database's clock", SYNCHRONIZE_EVERY_MS, log, () => clock.synchronize());
 
   const sandbox = new Sandbox();
-  const client = new HttpClient(outboundPolicy(settings.outboundAllow, settings.outboundDeny));
+  const policy = outboundPolicy(settings.outboundAllow, settings.outboundDeny);
+  const client = new HttpClient(policy);
+  const feeds = new Feeds(settings, policy);
   const catalog = new Catalog(store, sandbox);
   const presence = new Presence(store, clock, log);
   const keyFile = store.database.isShared ? undefined : `${settings.db}.key`;
-  const secrets = new Secrets(new Seal({ key: settings.secretKey, file: keyFile }), process.env);
+  const seal = new Seal({ key: settings.secretKey, file: keyFile });
+  const secrets = new Secrets(seal, process.env);
   const sources: Sources = {
     rows: store.rows,
     definitions: catalog,
@@ -137,15 +145,15 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
     schedulesFrom: settings.scheduler ? clock.now() + settings.schedulerDelayMs : Infinity,
     log,
   });
+  const namespaces = async (): Promise<string[]> =>
+    (await directory.current()).all("namespace").map(({ name }) => name);
   const retention = new Retention(
     runtime,
-    {
-      days: settings.retentionDays,
-      auditDays: settings.auditDays,
-      namespaces: async () => (await directory.current()).all("namespace").map(({ name }) => name),
-    },
+    { days: settings.retentionDays, auditDays: settings.auditDays, namespaces },
     log,
   );
+  const intake = new Intake(runtime);
+  const readers = new Readers({ runtime, catalog, feeds, intake, namespaces, log });
   const services = {
     store,
     runtime,
@@ -154,6 +162,10 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
     dispatcher,
     presence,
     fleet,
+    feeds,
+    intake,
+    readers,
+    seal,
     ownToken: OWN_TOKEN_PREFIX + randomUUID(),
     timers,
     schedules,
@@ -174,12 +186,13 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
       ...effects.map((effect) => effect.stop(graceMs)),
       dispatcher.stop(),
       watch.stop(),
+      readers.stop(),
       timers.stop(),
       retention.stop(),
       app && stopListening(app, graceMs),
     ]);
     await runtime.stop();
-    await Promise.all([presence.stop(), synchronizing.stop(), sandbox.close()]);
+    await Promise.all([presence.stop(), synchronizing.stop(), sandbox.close(), feeds.close()]);
     client.close();
     await store.database.close();
   }
@@ -193,7 +206,9 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
   const port = await open().catch((error: unknown) => stop().then(() => Promise.reject(error)));
   fleet.nodeName = `${hostname()}:${port}`;
   const parts = { runtime, dispatcher, nodeName: fleet.nodeName, log };
-  effects.push(new EffectRunner(httpEffect(client), parts), new EffectRunner(slowScriptEffect(sandbox), parts));
+  const http = httpEffect(client);
+  for (const effect of [http, slowScriptEffect(sandbox), publishEffect(feeds), sensorEffect({ http, feeds, store })])
+    effects.push(new EffectRunner(effect, parts));
 
   const url = `${settings.tlsCert ? "https" : "http"}://${settings.host.includes(":") ? `[${settings.host}]` : settings.host}:${port}${settings.basePath ?? ""}`;
   const db = URL.canParse(settings.db) ? settings.db.replace(/\/\/.*@/, "//").replace(/\?.*/, "") : settings.db;

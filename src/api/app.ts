@@ -18,6 +18,8 @@ import { delayedRoutes } from "./delayed.ts";
 import { Door } from "./door.ts";
 import { errorHandler, noRoute } from "./errors.ts";
 import { eventHandlerRoutes } from "./event-handlers.ts";
+import { eventLogRoutes } from "./event-log.ts";
+import { hookRoutes } from "./hooks.ts";
 import { jobRoutes } from "./jobs.ts";
 import type { Settings } from "./options.ts";
 import { outlineRoutes } from "./outlines.ts";
@@ -56,7 +58,7 @@ const RESOURCES: Record<string, ((route: Route, services: Services) => void)[]> 
   Retries: [retrySceneRoutes, deadLetterRoutes],
   Calendars: [calendarRoutes],
   "Delayed starts": [delayedRoutes],
-  "Event handlers": [eventHandlerRoutes],
+  Events: [eventHandlerRoutes, hookRoutes, eventLogRoutes],
   Access: [sessionRoutes, tenancyRoutes, userRoutes, tokenRoutes, secretRoutes, auditRoutes],
   Server: [overviewRoutes, adminRoutes],
 };

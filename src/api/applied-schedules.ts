@@ -1,11 +1,14 @@
 /** The schedules that are saved in one step with definitions: those that are given, and those of jobs. */
 import type { Rights } from "../access/rights.ts";
+import type { Difference } from "../engine/catalog.ts";
 import { type Deciding, need } from "../engine/needs.ts";
 import type { Step } from "../engine/step.ts";
 import { type Problem, invalid, isRefusal, within } from "../model/errors.ts";
 import type { Job } from "../model/job.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { Shareable } from "../model/owner.ts";
+import type { Schedule } from "../model/schedule.ts";
+import { announceSchedule } from "../triggers/schedules/announcing.ts";
 import { type Saved, save } from "../triggers/schedules/editing.ts";
 import { scheduleOfJob } from "../triggers/schedules/jobs.ts";
 import { scheduleId } from "../triggers/schedules/subject.ts";
@@ -40,7 +43,9 @@ function entriesOf({ schedules, jobs }: Items): Entry[] {
 export function* removeScheduleOf({ schedules }: Services, step: Step, namespace: string, job: string): Deciding {
   const id = scheduleId(namespace, job);
   const subject = yield* schedules.open(id, yield* need(({ rows }) => rows.head("schedules", id)));
-  if (subject.exists && subject.head.isOfJob) step.join(subject).remove();
+  if (!subject.exists || !subject.head.isOfJob) return;
+  yield* announceSchedule(step.join(subject), "deleted");
+  subject.remove();
 }
 
 /**
@@ -83,4 +88,16 @@ export function* scheduleWarnings(step: Step, saved: readonly Saved[], items: It
       warnings.push({ path: entries[index]?.path ?? "", message });
   }
   return warnings;
+}
+
+/** A job's zone and its pause live in its schedule, so that says whether they have changed. */
+export function withScheduleInForce(ofJob: Difference, ofSchedule: Saved | undefined): Difference {
+  function inForce(side: keyof Difference): object | undefined {
+    const [job, schedule] = [ofJob[side] as Job | undefined, ofSchedule?.[side] as Schedule | undefined];
+    if (!job?.schedule || !schedule) return job;
+    const { zoneId: _zone, paused: _paused, pausedReason: _reason, ...rest } = job.schedule;
+    const { zoneId, paused, pausedReason } = schedule;
+    return { ...job, schedule: { ...rest, zoneId, paused, pausedReason } };
+  }
+  return ofSchedule ? { before: inForce("before"), after: inForce("after") } : ofJob;
 }

@@ -14,6 +14,7 @@ import {
 import { calendarRequestSchema } from "../model/calendar.ts";
 import { DownbeatError, type Problem, invalid, isRefusal, within } from "../model/errors.ts";
 import { eventHandlerSchema } from "../model/event-handler.ts";
+import { type Hook, hookRequestSchema } from "../model/event.ts";
 import { name as nameSchema, parse } from "../model/fields.ts";
 import type { Job } from "../model/job.ts";
 import type { JsonObject } from "../model/json.ts";
@@ -21,9 +22,11 @@ import type { Shareable } from "../model/owner.ts";
 import { taskDefSchema } from "../model/task-def.ts";
 import { workflowDefSchema } from "../model/workflow-def.ts";
 import { calendarFrom } from "../triggers/calendars.ts";
-import { saveSchedules, scheduleWarnings } from "./applied-schedules.ts";
+import type { Saved } from "../triggers/schedules/editing.ts";
+import { saveSchedules, scheduleWarnings, withScheduleInForce } from "./applied-schedules.ts";
 import type { Call } from "./call.ts";
 import { checkEach, checkEventHandler, checkTaskDef, edit } from "./definitions.ts";
+import { sealHook, withoutSecret } from "./hooks.ts";
 import { withdrawRuns } from "./jobs.ts";
 import type { Route } from "./route.ts";
 import type { Services } from "./services.ts";
@@ -33,6 +36,7 @@ const STORED_AS = {
   workflows: "workflow",
   eventHandlers: "eventHandler",
   calendars: "calendar",
+  hooks: "hook",
   jobs: "job",
   retryScenes: "retryScene",
 } as const;
@@ -64,10 +68,12 @@ function changeOf(kind: ApplyKind, { name, version }: Named, difference: Differe
     name,
     version,
     action,
-    before: difference.before as JsonObject | undefined,
-    after: difference.after as JsonObject,
+    before: difference.before && (withoutSecret(difference.before) as JsonObject),
+    after: withoutSecret(difference.after ?? {}) as JsonObject,
   };
 }
+
+const withoutTimes = ({ createTime: _created, updateTime: _updated, ...rest }: JsonObject): JsonObject => rest;
 
 type Given = Partial<Record<ApplyKind, readonly JsonObject[]>>;
 
@@ -86,10 +92,15 @@ export async function applyAll(
     workflows: readEach("workflows", given, (item) => parse(workflowDefSchema, item)),
     eventHandlers: readEach("eventHandlers", given, (item) => parse(eventHandlerSchema, item)),
     calendars: readEach("calendars", given, (item) => calendarFrom(named(item), parse(calendarRequestSchema, item))),
+    hooks: readEach("hooks", given, (item): Hook => ({
+      ...parse(hookRequestSchema, withoutTimes(item)),
+      name: named(item),
+    })),
     jobs: readEach("jobs", given, (item) => readJob(named(item), item)),
     retryScenes: readEach("retryScenes", given, (item) => readScene(named(item), item, runtime.clock.now())),
     schedules: readEach("schedules", given, (item) => ({ name: named(item), body: item })),
   };
+  for (const hook of items.hooks) await sealHook(services, namespace, hook);
   const warnings = [
     ...(await checkEach("taskDefs", items.taskDefs, checkTaskDef)),
     ...(await checkEach("workflows", items.workflows, (workflow) =>
@@ -111,14 +122,22 @@ export async function applyAll(
       throw new DownbeatError("ALREADY_EXISTS", `'${name}' runs a command or an HTTP call, so no worker replaces it`);
   }
   let warning: Deciding<Problem[]> | undefined;
+  let saved: Saved[] = [];
   function* alongside(step: Step): Deciding<Difference[]> {
-    const saved = yield* saveSchedules(services, step, rights, items);
+    saved = yield* saveSchedules(services, step, rights, items);
     warning = scheduleWarnings(step, saved, items);
     return saved.slice(0, items.schedules.length);
   }
   const titles = items.schedules.map(({ name }) => `schedule ${name}`);
   const differences = await edit(services, call, edits, { alongside, titles, isDryRun });
-  const changes = all.map(([kind, item], index) => changeOf(kind, item, differences[index] as Difference));
+  const ofJobs = new Map(saved.slice(items.schedules.length).map((one) => [one.head.schedule.name, one]));
+  const changes = all.map(([kind, item], index) =>
+    changeOf(
+      kind,
+      item,
+      withScheduleInForce(differences[index] as Difference, kind === "jobs" ? ofJobs.get(item.name) : undefined),
+    ),
+  );
   for (const { name, schedule } of isDryRun ? [] : items.jobs)
     if (schedule?.paused) await withdrawRuns(services, namespace, name, "paused");
   return { changes, warnings: [...warnings, ...(warning ? await drive(warning, runtime.sources) : [])] };

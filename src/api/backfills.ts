@@ -1,11 +1,38 @@
+import { drive } from "../model/answer.ts";
 import { pageSchema } from "../model/page.ts";
-import { backfillRequestSchema, backfillSchema } from "../model/schedule.ts";
+import { type Backfill, type BackfillRequest, backfillRequestSchema, backfillSchema } from "../model/schedule.ts";
+import { allOf } from "../model/search.ts";
 import { findBackfill } from "../triggers/schedules/backfills.ts";
-import { scheduleId } from "../triggers/schedules/subject.ts";
+import { type ScheduleHead, scheduleId } from "../triggers/schedules/subject.ts";
+import { rangesOnward } from "../triggers/schedules/upstream.ts";
+import type { Call } from "./call.ts";
 import type { Route } from "./route.ts";
 import { headOf } from "./schedules.ts";
 import { pageOf, pagingFields } from "./search-query.ts";
 import type { Services } from "./services.ts";
+
+/** Backfills a schedule, and then each that is downstream for the periods that this touches. */
+async function backfillOnward(
+  { store, runtime, schedules }: Services,
+  call: Call<"name", unknown, BackfillRequest>,
+): Promise<Backfill> {
+  const { scope, namespace, body, params, send } = call;
+  const everyOne = { ...scope, where: allOf(), freeText: '"dependsOn"', sort: [], start: 0, size: 2 ** 31 - 1 };
+  const { results: dependents } = await store.searches.subjects<ScheduleHead>("schedules", everyOne);
+  const ranges = await drive(rangesOnward(params.name, body, dependents, runtime.clock.now()), runtime.sources);
+  const start = (name: string, request: BackfillRequest): Promise<Backfill> =>
+    send(schedules, scheduleId(namespace, name), "startBackfill", request);
+
+  // One that is refused must not leave the others half begun.
+  for (const [name, range] of body.dryRun ? [] : ranges) await start(name, { ...body, ...range, dryRun: true });
+  const first = await start(params.name, body);
+  const downstream: Backfill["downstream"] = [];
+  for (const [schedule, range] of ranges) {
+    const { id, total } = await start(schedule, { ...body, ...range });
+    downstream.push({ schedule, id, total });
+  }
+  return { ...first, downstream };
+}
 
 export function backfillRoutes(route: Route, services: Services): void {
   const { schedules } = services;
@@ -17,7 +44,11 @@ export function backfillRoutes(route: Route, services: Services): void {
       body: backfillRequestSchema,
       reply: backfillSchema,
     },
-    ({ send, namespace, params, body }) => send(schedules, scheduleId(namespace, params.name), "startBackfill", body),
+    (call) => {
+      const { send, namespace, params, body } = call;
+      if (body.followDependencies) return backfillOnward(services, call);
+      return send(schedules, scheduleId(namespace, params.name), "startBackfill", body);
+    },
   );
   route(
     "GET /scheduler/schedules/:name/backfills",

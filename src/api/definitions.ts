@@ -1,11 +1,15 @@
 /** What the routes of every kind of definition share: checking one, and saving it. */
 import type { z } from "zod";
 import { CATALOG, type Difference, type Edit, type Edits, isUnchanged } from "../engine/catalog.ts";
-import { evaluatorProblem, isJavaScript } from "../engine/scripts.ts";
+import { isLiteral } from "../engine/operators/checks.ts";
+import { SPEL, evaluatorProblem, isJavaScript } from "../engine/scripts.ts";
 import { schemaProblems } from "../engine/validation.ts";
+import { spelProblem } from "../expressions/spel.ts";
+import { expressionsIn, pathOf } from "../expressions/template.ts";
 import { DEFINITION_LABELS, type DefinitionKind, type DefinitionOf } from "../model/definition.ts";
 import { type Problem, invalid, notFound, within } from "../model/errors.ts";
 import type { EventHandler } from "../model/event-handler.ts";
+import { isOwnEvent } from "../model/event.ts";
 import { parse, refuseNearMisses } from "../model/fields.ts";
 import type { JsonObject } from "../model/json.ts";
 import { type Scope, type Shareable, groupOf, isUsableWithin } from "../model/owner.ts";
@@ -108,18 +112,34 @@ export function checkTaskDef(definition: TaskDef): Problem[] {
   return [];
 }
 
-export async function checkEventHandler(
-  { catalog }: Services,
-  { condition, evaluatorType, event }: EventHandler,
-): Promise<Problem[]> {
+const ANNOUNCED = /^downbeat:(run_ended|schedule_(saved|paused|resumed|deleted))(:.|$)/s;
+
+function eventProblem({ feeds }: Services, event: string): string | undefined {
+  if (!isOwnEvent(event)) return feeds.problem(event, "read");
+  if (/^(conductor:.+|webhook):./s.test(event) || ANNOUNCED.test(event)) return undefined;
+  return event.startsWith("downbeat:")
+    ? "is never published; there are downbeat:run_ended and downbeat:schedule_saved, _paused, _resumed and _deleted"
+    : "is never published: those of EVENT tasks are named conductor:WORKFLOW:NAME, and those of hooks webhook:NAME";
+}
+
+export async function checkEventHandler(services: Services, handler: EventHandler): Promise<Problem[]> {
+  const { condition, evaluatorType, event, dedupe, debounce, orderBy } = handler;
   if (condition?.trim()) {
     const evaluator = evaluatorType || undefined;
-    const unknown = evaluatorProblem(evaluator);
+    const unknown = evaluatorProblem(evaluator, { takesSpel: true });
     if (unknown) throw invalid([{ path: "evaluatorType", message: unknown }]);
-    const message =
-      isJavaScript(evaluator) && (await catalog.scriptProblem({ language: "javascript", source: condition }));
+    const message = isJavaScript(evaluator)
+      ? await services.catalog.scriptProblem({ language: "javascript", source: condition })
+      : evaluator === SPEL && spelProblem(condition);
     if (message) throw invalid([{ path: "condition", message }]);
   }
-  const message = "is never published: Downbeat's events are named conductor:WORKFLOW:NAME";
-  return /^conductor:.+:./s.test(event) ? [] : [{ path: "event", message }];
+  for (const [field, rule] of Object.entries({ dedupe, debounce, orderBy })) {
+    const wrong = expressionsIn(rule?.key ?? null).find(({ expression }) => pathOf(expression) instanceof SyntaxError);
+    if (wrong) throw invalid([{ path: `${field}.key`, message: `\${${wrong.expression}} is not a valid path` }]);
+  }
+  const warnings = Object.entries({ dedupe, debounce }).flatMap(([field, rule]) =>
+    rule?.key && isLiteral(rule.key) ? { path: `${field}.key`, message: "has no ${…}, so all events share it" } : [],
+  );
+  const message = eventProblem(services, event);
+  return message ? [...warnings, { path: "event", message }] : warnings;
 }

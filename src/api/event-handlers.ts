@@ -1,15 +1,16 @@
 import { z } from "zod";
-import type { Edit } from "../engine/catalog.ts";
 import { subjectId } from "../engine/subject.ts";
 import type { Problem } from "../model/errors.ts";
-import { type EventHandler, eventHandlerSchema } from "../model/event-handler.ts";
-import { flag, parse } from "../model/fields.ts";
+import { type EventHandler, eventHandlerSchema, ownHandlerFields } from "../model/event-handler.ts";
+import { flag, parse, payload } from "../model/fields.ts";
 import type { Json } from "../model/json.ts";
 import type { Scope } from "../model/owner.ts";
-import type { InboxHead } from "../triggers/inbox.ts";
-import { checkEventHandler, edit, listWithin } from "./definitions.ts";
+import type { InboxHead } from "../triggers/events/inbox.ts";
+import { checkEventHandler, edit, editOf, listWithin } from "./definitions.ts";
 import { type Route, found, sendWarnings } from "./route.ts";
 import type { Services } from "./services.ts";
+
+const OWN_FIELDS = Object.keys(ownHandlerFields);
 
 export function eventHandlerRoutes(route: Route, services: Services): void {
   const { store } = services;
@@ -20,8 +21,12 @@ export function eventHandlerRoutes(route: Route, services: Services): void {
         const inbox = await store.rows.head("inboxes", subjectId("inbox", scope.namespace, handler.name));
         const head = inbox?.head as InboxHead | undefined;
         // An inbox outlives its handler, whose name may since have gone to another group.
-        const problems = head?.group === handler.group ? head?.problems : undefined;
-        return problems?.length ? { ...handler, recentProblems: problems } : handler;
+        const own = head?.group === handler.group ? head : undefined;
+        return {
+          ...handler,
+          recentProblems: own?.problems.length ? own.problems : undefined,
+          backlog: own?.waiting || undefined,
+        };
       }),
     );
   }
@@ -33,23 +38,18 @@ export function eventHandlerRoutes(route: Route, services: Services): void {
     route(path, { summary, needs: "define", body: z.custom<Json>(), shownBody: eventHandlerSchema }, async (call) => {
       const { body, reply } = call;
       // Conductor's JavaScript SDK sends a list, even of one handler.
-      const handlers = Array.isArray(body)
-        ? parse(z.array(eventHandlerSchema), body)
-        : [parse(eventHandlerSchema, body)];
+      const given = Array.isArray(body) ? parse(z.array(payload), body) : [parse(payload, body)];
+      const edits = given.map((one) => ({ ...editOf("eventHandler", eventHandlerSchema, one, OWN_FIELDS), require }));
       const warnings: Problem[] = [];
-      for (const handler of handlers) warnings.push(...(await checkEventHandler(services, handler)));
-      await edit(
-        services,
-        call,
-        handlers.map((one): Edit => ({ kind: "eventHandler", name: one.name, body: one, require })),
-      );
+      for (const { body: handler } of edits) warnings.push(...(await checkEventHandler(services, handler)));
+      await edit(services, call, edits);
       sendWarnings(reply, warnings);
     });
   }
   route(
     "GET /event",
     {
-      summary: "List event handlers, with the recentProblems of each",
+      summary: "List event handlers, with the recentProblems and the backlog of each",
       needs: "view",
       reply: z.array(eventHandlerSchema),
     },

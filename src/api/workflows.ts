@@ -7,6 +7,7 @@ import { type BulkReply, bulkReplySchema } from "../model/page.ts";
 import { type WorkflowDef, workflowDefSchema } from "../model/workflow-def.ts";
 import { bulkOf } from "./bulk.ts";
 import { checkEach, edit, editOf, findWithin, listWithin } from "./definitions.ts";
+import { withKeptDag } from "./kept-dag.ts";
 import { type Route, sendWarnings } from "./route.ts";
 import type { Services } from "./services.ts";
 
@@ -38,7 +39,7 @@ export function workflowRoutes(route: Route, services: Services): void {
     },
     async (call) => {
       const { query, body, reply } = call;
-      const saving = savingOf(body);
+      const saving = savingOf(await withKeptDag(services, call, body));
       const warnings = await catalog.check(call.namespace, saving.body);
       await edit(services, call, [{ ...saving, require: query.overwrite ? undefined : "absent" }]);
       sendWarnings(reply, warnings);
@@ -56,8 +57,8 @@ export function workflowRoutes(route: Route, services: Services): void {
     async (call): Promise<BulkReply> => {
       const { body, reply } = call;
       const edits: Edit[] = [];
-      const warnings = await checkEach("", body, (item) => {
-        const saving = savingOf(item);
+      const warnings = await checkEach("", body, async (item) => {
+        const saving = savingOf(await withKeptDag(services, call, item));
         edits.push(saving);
         return catalog.check(call.namespace, saving.body);
       });

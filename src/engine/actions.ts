@@ -8,6 +8,7 @@ import { close } from "./flow.ts";
 import type { Deciding } from "./needs.ts";
 import type { Run } from "./run.ts";
 import { addRecord, delay } from "./scheduling.ts";
+import type { Task } from "./task.ts";
 import { giveBackAll } from "./tickets.ts";
 import { restartRunClock } from "./timeouts.ts";
 
@@ -20,7 +21,10 @@ export function* pause(run: Run): Deciding {
   run.edit().status = "PAUSED";
   // Any other run only starts no new task, but the one task of a retry item is all that there is to hold back.
   const task = run.head.kind === "RETRY" ? yield* run.tasks.get(run.head.lastSeq) : undefined;
-  if (task?.status !== "SCHEDULED") return;
+  if (task?.status === "SCHEDULED") suspend(run, task);
+}
+
+export function suspend(run: Run, task: Task): void {
   giveBackAll(run, task);
   run.change(task, { stage: { kind: "suspended" }, tickets: undefined });
 }

@@ -1,3 +1,4 @@
+import { begin, releaseMore } from "./dag/flow.ts";
 import { endRun } from "./ending.ts";
 import type { Deciding } from "./needs.ts";
 import { widen } from "./operators/fork.ts";
@@ -17,6 +18,10 @@ function* make(run: Run, move: Move): Deciding {
       return yield* widen(run, yield* run.tasks.require(move.seq));
     case "recover":
       return yield* recover(run, yield* run.tasks.require(move.seq));
+    case "begin":
+      return yield* begin(run);
+    case "release":
+      return yield* releaseMore(run, move);
     case "end":
       return yield* endRun(run, move.ending);
   }

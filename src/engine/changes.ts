@@ -1,5 +1,6 @@
 import type { AuditEntry } from "../model/access.ts";
 import type { DefinitionKey } from "../model/definition.ts";
+import type { EventRecord } from "../model/event.ts";
 import type { Owner } from "../model/owner.ts";
 import type { RunStatus } from "../model/run.ts";
 import type { SlotRecord } from "../model/schedule.ts";
@@ -13,6 +14,7 @@ export const SUBJECT_TABLES = [
   "schedules",
   "delayed_starts",
   "inboxes",
+  "cursors",
   "sessions",
   "catalogs",
   "directories",
@@ -99,6 +101,11 @@ export interface SlotRow extends Owner {
   record: SlotRecord;
 }
 
+export interface EventRow {
+  namespace: string;
+  record: EventRecord;
+}
+
 export interface DefinitionRow extends DefinitionKey, Owner {
   /** Absent from one that is removed. */
   body?: object;
@@ -156,6 +163,8 @@ export class Changes {
   readonly snapshots = new Set<Plan>();
   /** By the id of the record. */
   readonly slots = new Map<string, SlotRow>();
+  /** By the id of the record. */
+  readonly events = new Map<string, EventRow>();
   /** By schedule: how many of its newest slot records stay. */
   readonly slotsKept = new Map<string, number>();
   /** By `definitionId`. */

@@ -39,5 +39,7 @@ function* completedTasks(tasks: readonly WorkflowTask[], group: string): Asking<
 }
 
 export function* completed(definition: WorkflowDef): Asking<Stored, WorkflowDef> {
+  // Their policy and their workers are their own, whatever task definition has their handler's name.
+  if (definition.job ?? definition.retryScene ?? definition.isCallback) return definition;
   return { ...definition, tasks: yield* completedTasks(definition.tasks, groupOf(definition)) };
 }

@@ -28,7 +28,12 @@ export function taskDeadline(task: Task, definition: WorkflowTask): Deadline | u
 
   // A connected worker answers for its tasks with its session.
   const owesResponse = !task.session && !definition.asyncComplete && !WAITS_FOR_TASKS.has(definition.type);
-  if (task.status === "IN_PROGRESS" && owesResponse && task.stage?.kind !== "sleeping") {
+  if (
+    task.status === "IN_PROGRESS" &&
+    owesResponse &&
+    task.stage?.kind !== "sleeping" &&
+    task.stage?.kind !== "delayed"
+  ) {
     consider("responseTimeoutSeconds", task.updateTime);
   }
   if (limits.timeoutPolicy !== "ALERT_ONLY") {

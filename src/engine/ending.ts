@@ -7,13 +7,14 @@ import type { RunStatus } from "../model/run.ts";
 import { close } from "./flow.ts";
 import { startCallback } from "./jobs/callback.ts";
 import type { Deciding } from "./needs.ts";
+import { announce } from "./publishing.ts";
 import { outputOf, resolve, resolveValue } from "./references.ts";
 import type { Ending, ScheduleLink } from "./run-head.ts";
 import type { Run } from "./run.ts";
 import { schemaViolation } from "./schemas.ts";
 import { createRun } from "./starting.ts";
 import { giveBack } from "./tickets.ts";
-import { viewRun } from "./views.ts";
+import { masked, viewRun } from "./views.ts";
 
 /** What a run tells the task or the schedule that waits for it. */
 export interface Report {
@@ -81,6 +82,26 @@ function* startFailureWorkflow(run: Run, failureWorkflow: string, { seq }: Endin
   }
 }
 
+function announceEnd(run: Run, output: JsonObject): Deciding {
+  const { head } = run;
+  const { name, kind, group, status, reason = null, correlationId = null, startTime, endTime } = head;
+  return announce(run.step, head, ["run_ended", name], () => ({
+    payload: {
+      workflowId: run.id,
+      workflowName: name,
+      kind,
+      group,
+      status,
+      reason,
+      correlationId,
+      startTime,
+      endTime,
+      output: masked(run, output),
+    },
+    depth: head.depth + 1,
+  }));
+}
+
 /** Ends a run. A run that was stopped from outside starts no failure workflow. */
 export function* endRun(run: Run, ending: Ending, { stopped = false } = {}): Deciding {
   const head = Object.assign(run.edit(), {
@@ -111,6 +132,11 @@ export function* endRun(run: Run, ending: Ending, { stopped = false } = {}): Dec
   if (!head.isTest) run.step.changes.endings.push({ namespace, group, name, status, endTime });
   if (head.kind === "RETRY" && !head.isTest) yield* startCallback(run, output);
   reportToParent(run, output);
+  if (head.inbox) {
+    run.step.send("inboxes", head.inbox.id, { event: "runEnded", data: { line: head.inbox.line } });
+    head.inbox = undefined;
+  }
+  if (!head.isTest) yield* announceEnd(run, output);
   if (head.schedule) {
     const { id, ...note } = head.schedule;
     run.step.send("schedules", id, { event: "runEnded", data: { ...note, status: head.status } satisfies RunEnded });

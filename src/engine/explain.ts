@@ -47,6 +47,7 @@ function* reasonOf(run: Run, task: Task, say: Words, now: number): Deciding<Reas
     }
     case "delayed": {
       const { until } = stage;
+      if (task.status === "IN_PROGRESS") return { cause: "DELAY", sentence: say.notYet(task.reason, until), until };
       if (task.retryCount === 0 || task.pollCount > 0) return { cause: "DELAY", sentence: say.delayed(until), until };
       return { cause: "RETRY", sentence: say.retry(task.retryCount, until, task.reason), until };
     }

@@ -8,6 +8,7 @@ import { LIMITS } from "../model/limits.ts";
 import { cut, payloadProblem } from "../model/payload.ts";
 import { type TaskStatus, isSuccess } from "../model/run.ts";
 import type { WorkflowTask } from "../model/workflow-def.ts";
+import { nodeEnded } from "./dag/flow.ts";
 import type { Deciding } from "./needs.ts";
 import type { Ending } from "./run-head.ts";
 import type { Run } from "./run.ts";
@@ -39,8 +40,10 @@ export function* endBranch(run: Run, at: Position): Deciding {
 }
 
 /** Moves a strand past a task. */
-export function* pass(run: Run, { at }: Task): Deciding {
+export function* pass(run: Run, task: Task): Deciding {
+  const { at } = task;
   if (!at) return;
+  if (at.parent === 0 && run.plan.definition.dag) return nodeEnded(run, task, at.index);
   const next = { ...at, index: at.index + 1 };
   if (yield* taskAt(run, next)) run.edit().agenda.push({ kind: "start", at: next });
   else yield* endBranch(run, next);

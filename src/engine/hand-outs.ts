@@ -3,6 +3,7 @@ import { notFound } from "../model/errors.ts";
 import { taskIdOf } from "../model/ids.ts";
 import type { JsonObject } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
+import type { Owner } from "../model/owner.ts";
 import { cut } from "../model/payload.ts";
 import type { Queue } from "../model/queue.ts";
 import type { TaskResult } from "../model/requests.ts";
@@ -10,17 +11,19 @@ import { type TaskView, isOpen } from "../model/run.ts";
 import type { Script, ScriptResult } from "../model/script.ts";
 import type { Assignment } from "../model/worker-protocol.ts";
 import type { Routing } from "../model/worker.ts";
+import { suspend } from "./actions.ts";
 import { type Outcome, attempt, begin } from "./flow.ts";
 import { assignmentOf } from "./jobs/assignment.ts";
 import { appendLogs } from "./logs.ts";
 import type { Deciding } from "./needs.ts";
+import { messageIdOf } from "./operators/event.ts";
 import type { Run } from "./run.ts";
 import { SLOW_SCRIPTS, scriptOf, takeScriptResult } from "./scripts.ts";
 import { workersOf } from "./sharing.ts";
 import type { Task } from "./task.ts";
 import { spendRate } from "./tickets.ts";
 import { applyUpdate, finishOrAwaitUpdate } from "./updates.ts";
-import { hasSecrets, revealedInput, runtimeMetadata } from "./vault.ts";
+import { concealed, hasSecrets, revealedInput, runtimeMetadata } from "./vault.ts";
 import { viewTask } from "./views.ts";
 
 export interface Hold {
@@ -48,6 +51,8 @@ export interface HandOut extends Hold {
   task: TaskView;
   /** For the slow lane. */
   script?: Script;
+  /** For any effect. */
+  origin?: { owner: Owner; runStartTime: number; messageId: string; lastLookTime?: number };
   /** For a connected worker. */
   assignment?: Assignment;
 }
@@ -84,7 +89,15 @@ export function* claim(run: Run, request: Claim): Deciding<HandOut | undefined> 
   const view = viewTask(run, task, yield* revealedInput(run, task), task.output);
   if (hasSecrets(run, task)) view.runtimeMetadata = yield* runtimeMetadata(run, task);
   if (request.seat) return { seq, claimId, task: view, assignment: yield* assignmentOf(run, task, view) };
-  return { seq, claimId, task: view, script: queue === SLOW_SCRIPTS ? yield* scriptOf(run, task) : undefined };
+  if (!leaseMs) return { seq, claimId, task: view };
+  const { namespace, group, startTime: runStartTime } = run.head;
+  const origin = {
+    owner: { namespace, group },
+    runStartTime,
+    messageId: messageIdOf(run, task),
+    lastLookTime: task.lastLookTime,
+  };
+  return { seq, claimId, task: view, origin, script: queue === SLOW_SCRIPTS ? yield* scriptOf(run, task) : undefined };
 }
 
 /** Puts a held task back at its old place in the queue, at no cost to its retries. */
@@ -94,6 +107,8 @@ export function requeue(run: Run, task: Task): void {
   const wasConnected = task.session !== undefined;
   run.change(task, { stage: { kind: "queued", queue, since } });
   if (queue === SLOW_SCRIPTS) return;
+  if (task.offered) run.change(task, { offered: undefined });
+  if (run.head.kind === "RETRY" && run.head.status === "PAUSED") suspend(run, task);
   run.change(task, {
     status: "SCHEDULED",
     workerId: undefined,
@@ -119,14 +134,28 @@ export function* renew(run: Run, { leaseMs, ...hold }: Hold & { leaseMs: number 
   return true;
 }
 
-export type EffectResult = { script: ScriptResult } | { outcome: Outcome & { output: JsonObject } };
+export type EffectResult =
+  | { script: ScriptResult }
+  | { outcome: Outcome & { output: JsonObject } }
+  /** Why it has to be done again. `isBlind`: a sensor could not look at all. */
+  | { notYet: string; isBlind?: boolean };
 
 export function* effectDone(run: Run, { result, ...hold }: Hold & { result: EffectResult }): Deciding {
   const task = yield* heldTask(run, hold);
   if (!task) return;
   run.change(task, { stage: undefined });
   if ("script" in result) yield* attempt(run, task, takeScriptResult(run, task, result.script));
-  else yield* finishOrAwaitUpdate(run, task, result.outcome);
+  else if ("outcome" in result) yield* finishOrAwaitUpdate(run, task, result.outcome);
+  else {
+    const reason = cut(yield* concealed(run, task, result.notYet), LIMITS.reasonCharacters);
+    run.change(task, {
+      reason,
+      lastLookTime: result.isBlind ? task.lastLookTime : task.updateTime,
+      updateTime: run.now,
+    });
+    const operator = run.operatorOf(task);
+    if (operator.notYet) yield* operator.notYet(run, task, reason);
+  }
 }
 
 /**

@@ -2,10 +2,11 @@ import type { Answer, Asking } from "../model/answer.ts";
 import type { DefinitionKind, DefinitionOf } from "../model/definition.ts";
 import type { EventHandler } from "../model/event-handler.ts";
 import type { Owner, Scope } from "../model/owner.ts";
+import type { SlotRecord } from "../model/schedule.ts";
 import type { Script, ScriptResult } from "../model/script.ts";
 import type { Fenced } from "../model/worker-protocol.ts";
 import type { WorkflowDef } from "../model/workflow-def.ts";
-import type { StoredHead, SubjectTable } from "./changes.ts";
+import type { EventRow, StoredHead, SubjectTable } from "./changes.ts";
 import type { Plan } from "./plan.ts";
 import type { SessionHead } from "./sessions.ts";
 import type { Task } from "./task.ts";
@@ -26,7 +27,12 @@ export interface Rows {
   part(subjectId: string, key: string): Answer<unknown>;
   /** In the order of their keys. */
   firstParts(subjectId: string, prefix: string, limit: number): Answer<[key: string, value: unknown][]>;
+  events(ids: readonly string[]): Answer<EventRow[]>;
+  /** What became of a schedule's slots from one time to another, both included; the newest record last. */
+  slots(namespace: string, schedule: string, from: number, to: number): Answer<SlotFate[]>;
 }
+
+export type SlotFate = Pick<SlotRecord, "scheduledTime" | "outcome" | "workflowStatus">;
 
 /** What users have defined. Methods throw a `DownbeatError` for a definition that is unknown or wrong. */
 export interface Definitions {

@@ -35,6 +35,9 @@ export interface Operator {
   /** Told when the task is ended from outside. */
   stop?(run: Run, task: Task): void;
 
+  /** For an effect that has to be done again later. */
+  notYet?(run: Run, task: Task, reason: string): Deciding;
+
   script?(run: Run, task: Task): Deciding<Script>;
   onScript?(run: Run, task: Task, result: ScriptResult): Deciding;
 

@@ -10,7 +10,7 @@ const OVERLAP_MS = 500;
 
 function outlineTask(run: Run, task: Task): TaskOutline {
   const { type } = run.definitionOf(task);
-  const hasChosen = (type === "SWITCH" || type === "DECISION") && task.status === "COMPLETED";
+  const hasChosen = ["SWITCH", "DECISION", "CONDITION"].includes(type) && task.status === "COMPLETED";
   return {
     number: task.seq,
     ref: task.ref,
@@ -19,7 +19,7 @@ function outlineTask(run: Run, task: Task): TaskOutline {
     parent: task.at?.parent || undefined,
     passes: task.passes.length > 0 ? task.passes : undefined,
     pass: task.iteration?.pass,
-    chosenCase: hasChosen ? toText(task.input.case) : undefined,
+    chosenCase: hasChosen ? toText(type === "CONDITION" ? task.output.selectedCase : task.input.case) : undefined,
     scheduledTime: task.scheduledTime,
     startTime: task.startTime,
     endTime: task.endTime,

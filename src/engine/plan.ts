@@ -1,5 +1,6 @@
 import type { Job } from "../model/job.ts";
 import { type WorkflowDef, type WorkflowTask, everyTask } from "../model/workflow-def.ts";
+import { Graph } from "./dag/graph.ts";
 import type { Operator } from "./operator.ts";
 
 /**
@@ -12,6 +13,7 @@ export class Plan {
   readonly operatorOf: (task: WorkflowTask) => Operator;
   readonly #tasks = new Map<string, WorkflowTask>();
   readonly #joins: Joins;
+  #graph: Graph | undefined;
 
   constructor(hash: string, definition: WorkflowDef, operatorOf: (task: WorkflowTask) => Operator) {
     this.hash = hash;
@@ -25,6 +27,11 @@ export class Plan {
   /** Set for a job or a retry scene. */
   get serving(): Pick<Job, "routing" | "labels"> | undefined {
     return this.definition.job ?? this.definition.retryScene;
+  }
+
+  /** For a DAG. */
+  get graph(): Graph {
+    return (this.#graph ??= new Graph(this.definition.tasks));
   }
 
   task(ref: string): WorkflowTask | undefined {

@@ -1,6 +1,7 @@
 /** What follows a failed attempt: another attempt, going on without it, or the end of the run. */
 import { LIMITS } from "../model/limits.ts";
 import type { TaskDef } from "../model/task-def.ts";
+import { failNode } from "./dag/flow.ts";
 import { endSoon, proceed } from "./flow.ts";
 import { backoffMs } from "./jobs/backoff.ts";
 import type { Deciding } from "./needs.ts";
@@ -41,22 +42,27 @@ export function* recover(run: Run, task: Task): Deciding {
   const hasRetry = isRetriable && retries < (definition.retryCount ?? limits?.retryCount ?? 0);
   const total = limits?.totalTimeoutSeconds;
   const isOutOfTime = total && run.now >= task.firstScheduledTime + total * 1000;
+  // In a DAG a fork that fails takes its JOIN with it.
+  const mayBePassed = !run.plan.definition.dag || task.taskType !== "FORK" || task.at?.parent !== 0;
 
   if (hasRetry && !isOutOfTime) {
     const backoff = run.plan.definition.retryScene?.backoff;
     const delayMs = backoff ? backoffMs(backoff, retries, run.step) : limits ? retryDelayMs(limits, retries) : 0;
     const jitterMs = limits ? Math.round(run.step.random() * limits.backoffJitterMs) : 0;
     yield* retry(run, task, { delayMs, jitterMs, reason: task.reason, since: task.firstScheduledTime });
-  } else if (definition.optional) {
+  } else if (definition.optional && mayBePassed) {
     run.change(task, { status: "COMPLETED_WITH_ERRORS", updateTime: run.now });
     yield* proceed(run, task);
-  } else if (definition.permissive) {
+  } else if (definition.permissive && mayBePassed) {
     run.edit().doom ??= { ...endingBy(run, task), status: "FAILED" };
     yield* proceed(run, task);
   } else {
-    endSoon(
+    const ending = endingBy(
       run,
-      endingBy(run, task, hasRetry ? `. It exceeded its total timeout, totalTimeoutSeconds (${total})` : ""),
+      task,
+      hasRetry ? `. It exceeded its total timeout, totalTimeoutSeconds (${total})` : "",
     );
+    if (run.plan.definition.dag) yield* failNode(run, task, ending);
+    else endSoon(run, ending);
   }
 }

@@ -13,6 +13,7 @@ import { downstreamOf } from "./downstream.ts";
 import { dropEarlyUpdates } from "./early-updates.ts";
 import { type Report, reportToParent } from "./ending.ts";
 import { listFailure } from "./flow.ts";
+import { findKeyHolder, takeKey } from "./idempotency.ts";
 import { type Deciding, need } from "./needs.ts";
 import { takeReport } from "./operators/sub-workflow.ts";
 import type { Plan } from "./plan.ts";
@@ -37,7 +38,17 @@ function* isAhead(run: Run, task: Task): Deciding<boolean> {
   return loop.status !== "COMPLETED" && loop.iteration?.pass === task.passes.at(-1) && (yield* isAhead(run, loop));
 }
 
+/** No two live items of a retry scene have one key. */
+function* retakeKey(run: Run): Deciding {
+  const { head, step } = run;
+  if (head.kind !== "RETRY" || !head.idempotencyKey) return;
+  const holder = yield* findKeyHolder(step, head, head, "RETURN_RUNNING");
+  if (holder) throw new DownbeatError("ALREADY_EXISTS", `The item ${holder} has the same key, and has not ended`);
+  yield* takeKey(run, head, head);
+}
+
 function* reopen(run: Run): Deciding {
+  yield* retakeKey(run);
   yield* setGoing(run);
   const head = run.edit();
   Object.assign(head, { revisits: true, lastRetriedTime: run.now, reopenings: head.reopenings + 1 });
@@ -178,6 +189,8 @@ function reset(run: Run, task: Task, fields: Partial<Task>): void {
     workerId: undefined,
     session: undefined,
     progress: undefined,
+    lastLookTime: undefined,
+    offered: undefined,
     isLost: undefined,
     child: undefined,
     fork: undefined,
@@ -194,7 +207,8 @@ function reset(run: Run, task: Task, fields: Partial<Task>): void {
 }
 
 function* rerunFrom(run: Run, task: Task, { taskInput }: RerunRequest): Deciding {
-  run.removeTasks(downstreamOf(task, yield* run.tasks.all()));
+  const { plan } = run;
+  run.removeTasks(downstreamOf(task, yield* run.tasks.all(), plan.definition.dag ? plan.graph : undefined));
   run.edit().lastSeq = (yield* run.tasks.all()).at(-1)?.seq ?? task.seq;
   for (let inner = task; inner.loop !== 0;) {
     const loop = yield* run.tasks.require(inner.loop);
@@ -213,6 +227,9 @@ export function* rerun(run: Run, request: RerunRequest): Deciding {
   const task = address?.runId === run.id ? yield* run.tasks.get(address.seq) : undefined;
   if (reRunFromTaskId && !task?.at) {
     throw invalid([{ path: "reRunFromTaskId", message: `The run has no task ${reRunFromTaskId} to rerun from` }]);
+  }
+  if (task?.isBypassed) {
+    throw new DownbeatError("WRONG_STATE", `${task.ref} was skipped; rerun what it depends on. ${task.reason}`);
   }
   if (task?.retried && task.definition && !run.plan.task(task.ref) && task.at?.parent === 0) {
     throw new DownbeatError("WRONG_STATE", `The run's definition no longer has the task ${task.ref}`);

@@ -1,5 +1,6 @@
 import type { Owner } from "../model/owner.ts";
 import type { RunKind, RunStatus } from "../model/run.ts";
+import type { NodeEnd } from "./dag/flow.ts";
 import type { Position, Ticket } from "./task.ts";
 
 export interface Ending {
@@ -18,6 +19,10 @@ export type Move =
   | { kind: "widen"; seq: number }
   /** Retries a failed task, or draws the consequences. */
   | { kind: "recover"; seq: number }
+  /** Sets out through a DAG. */
+  | { kind: "begin" }
+  /** Follows a DAG node's edges from the `next`th on; without a node, starts the roots. */
+  | { kind: "release"; end?: NodeEnd; next: number }
   | { kind: "end"; ending: Ending };
 
 /** The schedule that wants to hear of a run's end. */
@@ -43,6 +48,8 @@ export interface RunHead extends Owner {
   /** The SUB_WORKFLOW task that waits for this run. */
   parent?: { id: string; seq: number };
   schedule?: ScheduleLink;
+  /** The line of events that waits for this run. */
+  inbox?: { id: string; line: string };
   /** How many runs in a row started one another to get here. */
   depth: number;
   /** Moves that are left over: the run is paused, or its last step had done its share. */
@@ -58,6 +65,8 @@ export interface RunHead extends Owner {
   /** Tasks may exist ahead of the flow, which then takes them up instead of making new ones. */
   revisits?: true;
   reopenings: number;
+  /** How often the flow has set out through its DAG. Counters of an earlier round mean nothing. */
+  round?: number;
   /** The reference of the dynamic fork whose tasks get the short names. */
   firstDynamicFork?: string;
   hasEarlyUpdates?: true;

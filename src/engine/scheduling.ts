@@ -65,7 +65,7 @@ export function addRecord(run: Run, definition: WorkflowTask, placement: Placeme
   });
 }
 
-function hasRoom(run: Run): boolean {
+export function hasRoom(run: Run): boolean {
   if (run.head.taskCount < LIMITS.tasksInRun && run.head.nextSeq <= MAX_TASK_NUMBER) return true;
   const reason = `The run has reached the limit of ${LIMITS.tasksInRun} tasks; use keepLastN or sub-workflows`;
   endSoon(run, { status: "FAILED", reason });

@@ -8,6 +8,7 @@ import type { Task } from "./task.ts";
 
 export const SLOW_SCRIPTS = effectQueueId("SCRIPT");
 
+export const SPEL = "spel";
 const JAVASCRIPT = new Set(["javascript", "graaljs"]);
 
 export function isJavaScript(evaluatorType: string | undefined): boolean {
@@ -15,9 +16,10 @@ export function isJavaScript(evaluatorType: string | undefined): boolean {
 }
 
 /** What is wrong with an `evaluatorType`, if anything. */
-export function evaluatorProblem(evaluatorType: string | undefined): string | undefined {
-  if (isJavaScript(evaluatorType) || evaluatorType === "value-param") return undefined;
-  return `Downbeat has no '${evaluatorType}' evaluator; use javascript, graaljs or value-param`;
+export function evaluatorProblem(evaluatorType: string | undefined, { takesSpel = false } = {}): string | undefined {
+  if (isJavaScript(evaluatorType) || evaluatorType === "value-param" || (takesSpel && evaluatorType === SPEL))
+    return undefined;
+  return `Downbeat has no '${evaluatorType}' evaluator${evaluatorType === SPEL ? " for this" : ""}; use javascript, graaljs${takesSpel ? ", spel" : ""} or value-param`;
 }
 
 export function* scriptOf(run: Run, task: Task): Deciding<Script> {

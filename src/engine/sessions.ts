@@ -7,7 +7,7 @@ import { parseTaskId } from "../model/ids.ts";
 import type { Owner } from "../model/owner.ts";
 import { ONLINE_MS } from "../model/presence.ts";
 import { type Queue, addressedQueueId, queueId } from "../model/queue.ts";
-import type { Hello } from "../model/worker-protocol.ts";
+import type { Fenced, Hello } from "../model/worker-protocol.ts";
 import { type Labels, hasLabels } from "../model/worker.ts";
 import type { Loss } from "./leases.ts";
 import { type Deciding, need } from "./needs.ts";
@@ -17,7 +17,8 @@ import { Subject, type SubjectKind, subjectId } from "./subject.ts";
 const FIRST_LOOK_MS = 2000;
 const LAST_LOOK_MS = 3_600_000;
 
-export interface SessionHead extends Owner, Pick<Hello, "name" | "handlers" | "domain" | "labels" | "concurrency"> {
+export interface SessionHead
+  extends Owner, Pick<Hello, "name" | "handlers" | "domain" | "labels" | "concurrency" | "serial"> {
   id: string;
   status: "CONNECTED" | "DRAINING" | "ENDED";
   /** Made up by the node for each start of it. */
@@ -26,7 +27,7 @@ export interface SessionHead extends Owner, Pick<Hello, "name" | "handlers" | "d
   /** Made up for each socket. */
   connection: string;
   startTime: number;
-  ending?: { reason: string; lookAt: number; pauseMs: number };
+  ending?: { was: SessionHead["status"]; reason: string; lookAt: number; pauseMs: number };
 }
 
 /** In no namespace, so that an id cannot be in use twice. */
@@ -44,15 +45,21 @@ class Session extends Subject<SessionHead> {
   }
 }
 
-/** Returns whether it drains. */
-function* connect(session: Session, given: Omit<SessionHead, "startTime">): Deciding<boolean> {
+/** Says what the session holds before any later hello can have added to that. */
+function* connect(
+  session: Session,
+  given: Omit<SessionHead, "startTime">,
+): Deciding<{ isDraining: boolean; held: Fenced[] }> {
   const before = session.exists ? session.head : undefined;
   if (before && (before.namespace !== given.namespace || before.group !== given.group)) {
     throw new DownbeatError("ALREADY_EXISTS", "A worker of another group has this id");
   }
-  const status = before?.status === "DRAINING" ? before.status : given.status;
+  if (before && before.serial > given.serial)
+    throw new DownbeatError("WRONG_STATE", "The worker has connected again since");
+  const held = before ? yield* need(({ fleet }) => fleet.tasksOf(session.id, [])) : [];
+  const status = (before?.ending?.was ?? before?.status) === "DRAINING" ? "DRAINING" : given.status;
   session.create({ ...given, status, startTime: before?.startTime ?? session.now });
-  return status === "DRAINING";
+  return { isDraining: status === "DRAINING", held };
 }
 
 function* drain(session: Session, { isOn }: { isOn: boolean }): Deciding {
@@ -70,7 +77,11 @@ function* giveUp(session: Session, reason: string, pauseMs: number): Deciding {
     step.send("runs", runId, { event: "workerLost", data: { seq, session: id, fence, reason } satisfies Loss });
   }
   if (tasks.length === 0 && pauseMs > LAST_LOOK_MS) session.remove();
-  else Object.assign(session.edit(), { status: "ENDED", ending: { reason, lookAt: now + pauseMs, pauseMs } });
+  else
+    Object.assign(session.edit(), {
+      status: "ENDED",
+      ending: { was: head.ending?.was ?? head.status, reason, lookAt: now + pauseMs, pauseMs },
+    });
 }
 
 /** Does nothing if the worker has come back on another connection. */

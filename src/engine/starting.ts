@@ -25,7 +25,7 @@ export interface Outsider {
   admit(definition: WorkflowDef): void;
 }
 
-export interface Start extends Pick<RunHead, "parent" | "schedule" | "event"> {
+export interface Start extends Pick<RunHead, "parent" | "schedule" | "inbox" | "event"> {
   /** Who starts it. The run belongs to its workflow's group, or with an inline definition to the starter's. */
   owner: Owner | Outsider;
   request: StartRequest;
@@ -66,7 +66,9 @@ export function* setGoing(run: Run): Deciding {
     doom: undefined,
     endTime: 0,
     strands: 1,
-    agenda: [{ kind: "start", at: { parent: 0, branch: null, index: 0 } }],
+    agenda: [
+      run.plan.definition.dag ? { kind: "begin" } : { kind: "start", at: { parent: 0, branch: null, index: 0 } },
+    ],
   } satisfies Partial<RunHead>);
   restartRunClock(run);
 

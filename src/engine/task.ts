@@ -60,6 +60,11 @@ export interface Task {
   settled?: true;
   /** Open from before the run was reopened; its end moves nothing until the flow has got here again. */
   detached?: true;
+  /** Skipped by its DAG, as its dependencies were not met. */
+  isBypassed?: true;
+  conditionsTried?: number;
+  /** Of a sensor: when its last look began. */
+  lastLookTime?: number;
   retryCount: number;
   retried?: true;
   retriedSeq?: number;
@@ -77,8 +82,9 @@ export interface Task {
   /** Of the connected worker that has it, or had it last. */
   session?: string;
   progress?: Progress;
-  /** In a MAP job: how many tasks it has added, in any attempt. */
-  children?: number;
+  /** In a MAP job: the branches that it has added in any attempt, and how many inputs this hand-out has given. */
+  children?: number[];
+  offered?: number;
   domain?: string;
   tickets?: Ticket[];
   delayMs?: number;
@@ -104,6 +110,8 @@ export interface ForkState {
   /** Branches that have not ended. */
   open: number;
   join?: number;
+  /** In a DAG: the round in which its branches were counted as strands. */
+  round?: number;
 }
 
 export interface JoinState {

@@ -17,6 +17,8 @@ export function* timeOut(run: Run, task: Task, { cause }: Deadline): Deciding {
   const reason = `${WHAT_WAS_MISSED[cause]} within ${cause} (${limits[cause]})`;
   run.operatorOf(task).stop?.(run, task);
 
+  if (cause === "responseTimeoutSeconds" && limits.onWorkerLost === "FAIL")
+    return yield* finish(run, task, { status: "FAILED_WITH_TERMINAL_ERROR", reason });
   // A silent worker is not the task's fault, so the policy does not apply to it.
   if (cause === "responseTimeoutSeconds" || limits.timeoutPolicy === "RETRY") {
     yield* finish(run, task, { status: "TIMED_OUT", reason });

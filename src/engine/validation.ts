@@ -5,6 +5,7 @@ import type { Problem } from "../model/errors.ts";
 import type { Script } from "../model/script.ts";
 import type { TaskDef } from "../model/task-def.ts";
 import type { WorkflowDef } from "../model/workflow-def.ts";
+import { dagProblems } from "./dag/graph.ts";
 import { isKnownType, operatorOf } from "./operators/index.ts";
 import { schemaDefect } from "./schemas.ts";
 import { type Located, locate, structureProblems } from "./structure.ts";
@@ -53,7 +54,7 @@ export function review(definition: WorkflowDef, isInlineChild = false): Review {
   const roots = new Set([...SYSTEM_ROOTS, ...tasks.map(({ task }) => task.taskReferenceName)]);
   const hasDynamicRefs = tasks.some(({ task }) => task.type === "FORK_JOIN_DYNAMIC");
   const found: Review = {
-    problems: [...structureProblems(branches, operatorOf), ...schemaProblems(definition)],
+    problems: [...structureProblems(branches, operatorOf), ...dagProblems(definition), ...schemaProblems(definition)],
     warnings: [],
     scripts: [],
   };

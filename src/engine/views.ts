@@ -17,7 +17,7 @@ function mask(value: Json, fields: readonly string[]): Json {
 }
 
 /** Hides the workflow's `maskedFields` from readers. Workers and expressions see the real values. */
-function masked(run: Run, value: JsonObject): JsonObject {
+export function masked(run: Run, value: JsonObject): JsonObject {
   const { maskedFields } = run.plan.definition;
   return maskedFields.length === 0 ? value : (mask(value, maskedFields) as JsonObject);
 }

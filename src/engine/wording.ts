@@ -18,6 +18,7 @@ const en = {
   serverBusy: () => "Waiting for the server to have room for it.",
   serverWorking: () => "The server is working on it.",
   delayed: (until: number) => `It is put off until ${at(until)}.`,
+  notYet: (reason: string | undefined, until: number) => `${reason}. It tries again at ${at(until)}.`,
   retry: (number: number, until: number, reason?: string) =>
     `Retry ${number} is due at ${at(until)}${reason ? `; the last attempt failed: ${reason}` : "."}`,
   concurrency: (name: string, limit: number) => `${name} has reached its limit of ${limit} at once.`,
@@ -47,6 +48,7 @@ const zh: Words = {
   serverBusy: () => "正在等待服务器空出资源。",
   serverWorking: () => "服务器正在执行。",
   delayed: (until) => `已推迟到 ${at(until)}。`,
+  notYet: (reason, until) => `${reason}。将于 ${at(until)} 再次尝试。`,
   retry: (number, until, reason) =>
     `第 ${number} 次重试将于 ${at(until)} 开始${reason ? `，上次失败原因：${reason}` : "。"}`,
   concurrency: (name, limit) => `${name} 已达到同时执行 ${limit} 个的上限。`,

@@ -4,6 +4,7 @@ import { review } from "../engine/validation.ts";
 import type { ApplyKind } from "../model/apply.ts";
 import { calendarRequestSchema } from "../model/calendar.ts";
 import { type Problem, invalid } from "../model/errors.ts";
+import { hookRequestSchema } from "../model/event.ts";
 import { eventHandlerSchema } from "../model/event-handler.ts";
 import { parse } from "../model/fields.ts";
 import { jobRequestSchema } from "../model/job.ts";
@@ -17,6 +18,7 @@ import { timingOf } from "../triggers/schedules/timing.ts";
 const SCHEMAS = {
   taskDefs: taskDefSchema,
   eventHandlers: eventHandlerSchema,
+  hooks: hookRequestSchema,
   calendars: calendarRequestSchema,
 };
 

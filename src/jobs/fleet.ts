@@ -4,7 +4,7 @@ import type { Logger } from "pino";
 import { RUN } from "../engine/decide.ts";
 import type { TaskReport } from "../engine/leases.ts";
 import { SESSION } from "../engine/sessions.ts";
-import { DownbeatError } from "../model/errors.ts";
+import { DownbeatError, isPassing } from "../model/errors.ts";
 import { parseTaskId } from "../model/ids.ts";
 import type { Owner } from "../model/owner.ts";
 import { ADDRESSED, parseQueueId, queueId } from "../model/queue.ts";
@@ -14,12 +14,15 @@ import type { Dispatcher } from "../runtime/dispatcher.ts";
 import type { Presence } from "../runtime/presence.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { FLEET_POLLER } from "../model/presence.ts";
+import { HEARTBEATS } from "../store/fleet.ts";
 import { Crew } from "./crew.ts";
 import { type Link, Member, handKey } from "./member.ts";
 import { Router } from "./routing.ts";
 
 /** How long a worker may be silent. */
 export const LEASE_MS = 7000;
+const FRESH_BEAT_MS = 2000;
+const MAX_DOUBTFUL = 10_000;
 
 type Told = Pick<TaskReport, "logs" | "progress" | "result">;
 
@@ -35,9 +38,12 @@ export class Fleet {
   nodeName = "";
   /** By session. One whose socket has closed stays until its lease has run out, or it is back. */
   readonly members = new Map<string, Member>();
+  /** Their greeting failed, but may have been stored all the same. */
+  readonly doubtful = new Set<Member>();
   readonly #parts: FleetParts;
   readonly #crews = new Map<string, Crew>();
   readonly #router = new Router();
+  #beatAt = -Infinity;
   #isStopping = false;
 
   constructor(parts: FleetParts) {
@@ -54,30 +60,22 @@ export class Fleet {
     if (this.#isStopping) throw new DownbeatError("UNAVAILABLE", "The server is stopping");
     const member = new Member(hello, owner, link, randomUUID(), dispatcher.giveBack);
     const { id, connection } = member;
-    const { name, handlers, domain, labels, concurrency } = hello;
+    const { name, handlers, domain, labels, concurrency, serial } = hello;
     const place = { id, connection, node: this.node, nodeName: this.nodeName };
     const status = hello.draining ? "DRAINING" : "CONNECTED";
-    const head = { ...owner, ...place, name, handlers, domain, labels, concurrency, status } as const;
-    const isDraining = await runtime.send(SESSION, id, "connect", head);
+    const head = { ...owner, ...place, name, handlers, domain, labels, concurrency, serial, status } as const;
+    if (performance.now() - this.#beatAt > FRESH_BEAT_MS) await this.beat();
+    const { isDraining, held } = await runtime.send(SESSION, id, "connect", head).catch((error: unknown) => {
+      if (isPassing(error) && this.doubtful.size < MAX_DOUBTFUL) this.doubtful.add(member);
+      throw error;
+    });
     this.members.get(id)?.close();
     this.members.set(id, member);
 
-    try {
-      const held = await runtime.store.fleet.tasksOf(id, []);
-      link.send({
-        type: "welcome",
-        group: owner.group,
-        leaseMs: LEASE_MS,
-        isOnlyNode: !runtime.store.database.isShared,
-      });
-      const heldKeys = new Set(held.map(handKey));
-      for (const [key, hand] of member.hands) if (!heldKeys.has(key)) member.cancel(hand);
-      for (const task of held) if (!member.hands.has(handKey(task))) this.putBack(member, task);
-    } catch (error) {
-      member.close(error);
-      throw error;
-    }
-    if (member.isClosed) return member;
+    link.send({ type: "welcome", group: owner.group, leaseMs: LEASE_MS, isOnlyNode: !runtime.store.database.isShared });
+    const heldKeys = new Set(held.map(handKey));
+    for (const [key, hand] of member.hands) if (!heldKeys.has(key)) member.cancel(hand);
+    for (const task of held) if (!member.hands.has(handKey(task))) this.putBack(member, task);
     member.drain(isDraining);
     for (const handler of handlers) {
       const queue = queueId(owner, handler, domain);
@@ -87,6 +85,15 @@ export class Fleet {
     for (const crew of this.#crews.values()) if (fits(member, crew.queue)) member.join(crew);
     member.open();
     return member;
+  }
+
+  /** Shows the other nodes that this one still looks after its sessions. */
+  async beat(): Promise<void> {
+    const { store, clock } = this.#parts.runtime;
+    if (!store.database.isShared) return;
+    const began = performance.now();
+    await store.queues.savePolls([{ queue: HEARTBEATS, workerId: this.node, time: clock.now() }]);
+    this.#beatAt = began;
   }
 
   #crewOf(queue: string): Crew {
@@ -131,9 +138,9 @@ export class Fleet {
     await Promise.all(Array.from(byTask.values(), (told) => this.#report(member, told)));
   }
 
-  /** For a task that the session holds and the worker never got. */
-  putBack(member: Member, task: Fenced): void {
-    const result = { status: "RETURNED", begun: false, output: {} } as const;
+  /** For a task that the session holds, and the worker never got or has left behind. */
+  putBack(member: Member, task: Fenced, begun = false): void {
+    const result = { status: "RETURNED", begun, output: {} } as const;
     this.#report(member, { taskId: task.taskId, fence: task.fence, logs: [], result }).catch((err: unknown) =>
       this.#parts.log.warn({ err, taskId: task.taskId }, "An undelivered task was not put back"),
     );
@@ -171,8 +178,7 @@ export class Fleet {
   /** The worker says that it is done. */
   async dismiss(member: Member): Promise<void> {
     member.prepareToLeave();
-    const unbegun = [...member.hands.values()];
-    for (const hand of unbegun) this.putBack(member, hand);
+    for (const hand of member.hands.values()) this.putBack(member, hand, true);
     await Promise.allSettled(member.reporting.values());
     await this.end(member, true);
   }
@@ -182,6 +188,7 @@ export class Fleet {
     if (!hasLeft) member.close();
     await this.#parts.runtime.send(SESSION, id, "end", { connection, hasLeft });
     member.close();
+    this.doubtful.delete(member);
     if (this.members.get(id) === member) this.members.delete(id);
   }
 

@@ -4,7 +4,6 @@
  */
 import { SESSION } from "../engine/sessions.ts";
 import { Duty } from "../runtime/duty.ts";
-import { HEARTBEATS } from "../store/fleet.ts";
 import { type Fleet, type FleetParts, LEASE_MS } from "./fleet.ts";
 import { type Member, handKey } from "./member.ts";
 
@@ -33,8 +32,7 @@ export class Watch {
     const { store, clock } = this.#parts.runtime;
     const { isShared } = store.database;
     fleet.tidy();
-    if (isShared && fleet.members.size > 0)
-      await store.queues.savePolls([{ queue: HEARTBEATS, workerId: fleet.node, time: clock.now() }]);
+    if (fleet.members.size > 0) await fleet.beat();
     const silentNodes = await store.fleet.silentNodes(clock.now() - LEASE_MS - EVERY_MS);
 
     const now = performance.now();
@@ -42,7 +40,9 @@ export class Watch {
     this.#lastRound = now;
     const members = [...fleet.members.values()];
     if (now - this.#since > LEASE_MS) {
-      const lost = members.filter(({ heardAt }) => now - heardAt > LEASE_MS).map((member) => fleet.end(member));
+      const lost = [...members, ...fleet.doubtful]
+        .filter(({ heardAt }) => now - heardAt > LEASE_MS)
+        .map((member) => fleet.end(member));
       const others = silentNodes.filter((node) => node !== fleet.node).map((node) => this.#endSessionsOf(node));
       await Promise.all([...lost, ...others]);
     }

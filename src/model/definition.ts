@@ -1,5 +1,6 @@
 import type { Calendar } from "./calendar.ts";
 import type { EventHandler } from "./event-handler.ts";
+import type { Hook } from "./event.ts";
 import type { Job } from "./job.ts";
 import type { RetryScene } from "./retry-scene.ts";
 import type { TaskDef } from "./task-def.ts";
@@ -11,6 +12,7 @@ export interface DefinitionOf {
   task: TaskDef;
   eventHandler: EventHandler;
   calendar: Calendar;
+  hook: Hook;
   job: Job;
   retryScene: RetryScene;
 }
@@ -30,6 +32,7 @@ export const DEFINITION_LABELS: Record<DefinitionKind, string> = {
   task: "Task definition",
   eventHandler: "Event handler",
   calendar: "Calendar",
+  hook: "Hook",
   job: "Job",
   retryScene: "Retry scene",
 };

@@ -1,7 +1,9 @@
 import { z } from "zod";
-import { emptyPayload, flag, groupField, integer, lenient, name } from "./fields.ts";
+import { emptyPayload, flag, groupField, integer, lenient, name, strict } from "./fields.ts";
+import { LIMITS } from "./limits.ts";
 import { taskToDomainSchema } from "./workflow-def.ts";
 
+const MAX_WINDOW_SECONDS = 366 * 86_400;
 const text = z.string().optional();
 
 const taskDetailsSchema = lenient({
@@ -39,14 +41,39 @@ const actionSchema = lenient({
 });
 export type EventAction = z.output<typeof actionSchema>;
 
+const key = z.string().min(1).describe("Such as ${order.id}");
+
+/** The fields that Conductor's handler lacks. */
+export const ownHandlerFields = {
+  dedupe: strict({
+    key: key.optional().describe("The source's message id if left out"),
+    windowSeconds: integer(1, MAX_WINDOW_SECONDS).default(86_400),
+  }).optional(),
+  debounce: strict({
+    key: key.optional(),
+    seconds: integer(1, MAX_WINDOW_SECONDS).describe("The last event is handled once none has come for this long"),
+    maxSeconds: integer(1, MAX_WINDOW_SECONDS).optional().describe("Or at the latest this long after the first"),
+  }).optional(),
+  orderBy: strict({
+    key: key.describe("An event waits until the runs of the one before it with this key have ended"),
+    time: key.optional().describe("A number or an ISO 8601 time; the source's time if left out"),
+    dropOlder: flag.default(false).describe("Drops an event that is older than one already handled"),
+  }).optional(),
+  rateLimit: strict({ count: integer(1), seconds: integer(1, MAX_WINDOW_SECONDS).default(1) }).optional(),
+  maxBacklog: integer(1, LIMITS.eventBacklog)
+    .optional()
+    .describe("How many events may wait before the source is held back"),
+};
+
 export const eventHandlerSchema = lenient({
   name,
-  event: z.string().min(1),
+  event: name,
   description: text,
   condition: text,
   evaluatorType: text,
   actions: z.array(actionSchema).min(1, "must hold at least one action"),
   active: flag.default(false),
+  ...ownHandlerFields,
   ...groupField,
 }).meta({ id: "EventHandler" });
 export type EventHandler = z.output<typeof eventHandlerSchema>;

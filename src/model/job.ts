@@ -67,7 +67,11 @@ const jobFields = {
   reducers: integer(1, 1000).optional().describe("Splits those results among this many tasks; one more merges theirs"),
   retryCount: integer(0).default(0).describe("For each task"),
   retryDelaySeconds: seconds.default(0),
-  schedule: strict({ ...timetableFields, ...scheduleOptions }).optional(),
+  schedule: strict({
+    ...timetableFields,
+    ...scheduleOptions,
+    paused: flag.optional().describe("Left out, an operator's pause stands"),
+  }).optional(),
 };
 
 export type Refuse = (field: string, message: string) => void;
@@ -133,7 +137,9 @@ export type JobRun = z.output<typeof jobRunSchema>;
 export const childrenRequestSchema = strict({
   inputs: z.array(payload).max(LIMITS.forkWidth).describe("One task for each, laid over the run's input"),
   name: label.optional().describe("Shown to the children as _map.name"),
-  offset: integer(0).default(0).describe("How many children this attempt has added before; a retry adds none twice"),
+  offset: integer(0)
+    .optional()
+    .describe("How many inputs this attempt has given before; with it, a call may be repeated"),
   fence: integer(0).optional(),
 });
 export type ChildrenRequest = z.output<typeof childrenRequestSchema>;

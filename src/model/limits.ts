@@ -37,5 +37,7 @@ export const LIMITS = {
   workerConcurrency: 10_000,
   workerLosses: 3,
   runsWithoutWorker: 10,
+  eventBacklog: 1_000_000,
+  upstreamSlots: 10_000,
   retriesOfItem: 10_000,
 } as const;

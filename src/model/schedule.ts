@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { scheduleDependencySchema } from "./dependency.ts";
 import {
   chosenTime,
   flag,
@@ -49,6 +50,11 @@ export const ownScheduleFields = {
   startingDeadlineSeconds: integer(1).optional().describe("How late a slot may start"),
   jitterSeconds: seconds.optional().describe("Each slot starts up to this much later, at random"),
   pauseAfterFailures: integer(1).optional().describe("Pauses the schedule after this many failed runs in a row"),
+  dependsOn: z
+    .array(scheduleDependencySchema)
+    .max(100)
+    .optional()
+    .describe("A slot waits for their runs of its period"),
   dateInputs: z.record(name, dateInputSchema).optional().describe("Inputs that hold the slot's date, by their key"),
 };
 
@@ -148,6 +154,9 @@ export const backfillRequestSchema = strict({
   from: chosenTime.describe("Inclusive"),
   to: chosenTime.describe("Inclusive, and no later than now"),
   concurrency: integer(1, LIMITS.backfillConcurrency).default(1),
+  followDependencies: flag
+    .default(false)
+    .describe("Each slot waits for its upstream, and all that is downstream is backfilled too"),
   dryRun: flag.default(false),
 });
 export type BackfillRequest = z.output<typeof backfillRequestSchema>;
@@ -165,6 +174,11 @@ export const backfillSchema = z
     succeeded: z.int(),
     failed: z.int(),
     cursor: z.int().describe("Every slot up to this time has been started"),
+    followDependencies: z.boolean().optional(),
+    downstream: z
+      .array(z.object({ schedule: z.string(), id: z.string(), total: z.int() }))
+      .optional()
+      .describe("In the first reply"),
     slots: z.array(z.int()).optional().describe("For a dry run: the first 1,000"),
   })
   .meta({ id: "Backfill" });

@@ -14,6 +14,7 @@ const helloSchema = z.object({
   type: z.literal("hello"),
   protocol: z.literal(1, "must be 1, the only version that this server speaks"),
   id: z.uuid().describe("Names the session. The same id takes it up again, on any node"),
+  serial: integer(0).default(0).describe("Higher with each connection, so that a late hello cannot undo a newer one"),
   name,
   group: scopeName.optional(),
   domain: label.optional(),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { conditionsSchema, taskDependenciesSchema } from "./dependency.ts";
 import {
   emptyPayload,
   flag,
@@ -62,6 +63,8 @@ const flatTaskFields = {
   dynamicTaskNameParam: z.string().optional(),
   sink: z.string().optional(),
   subWorkflowParam: subWorkflowParamSchema.optional(),
+  dependsOn: taskDependenciesSchema.optional().describe("Downbeat's own. In a DAG: references, or {task, on, case}"),
+  conditions: conditionsSchema.optional().describe("Downbeat's own. Of a CONDITION: the first that holds is chosen"),
 };
 
 export interface WorkflowTask extends z.output<z.ZodObject<typeof flatTaskFields>> {
@@ -122,6 +125,7 @@ export const workflowDefSchema = lenient({
   metadata: emptyPayload,
   cacheConfig: payload.optional(),
   maskedFields: listOf(z.string()),
+  dag: flag.optional().describe("Downbeat's own. Orders the tasks by their dependsOn"),
   retention: retentionSchema.optional().describe("Downbeat's own. That of the latest version holds for all runs"),
   ...sharingFields,
   ...auditFields,
@@ -130,6 +134,7 @@ export const workflowDefSchema = lenient({
 export type WorkflowDef = z.output<typeof workflowDefSchema> & {
   /** Where the workflow stands for a job or a retry scene: what its tasks do not say of that. No user can set these. */
   job?: Pick<Job, "mode" | "shards" | "reducers" | "routing" | "labels" | "command" | "cwd" | "stdin" | "shell">;
+  isCallback?: true;
   retryScene?: Pick<RetryScene, "backoff" | "routing" | "labels" | "onComplete">;
 };
 

@@ -42,7 +42,8 @@ export class Retention {
       return BETWEEN_BATCHES_MS;
     });
     runtime.on("commit", ({ definitions }) => {
-      for (const { body } of definitions.values()) if (body && "retention" in body && body.retention) this.#duty.hurry();
+      for (const { body } of definitions.values())
+        if (body && "retention" in body && body.retention) this.#duty.hurry();
     });
   }
 
@@ -100,6 +101,8 @@ export class Retention {
     }
     for (const policy of policies.values()) yield* this.#byPolicy(policy, policy);
     yield* this.#byAge(namespace, this.#options.days, undefined, policies);
+    const { days } = this.#options;
+    if (days > 0) while (await store.events.removeOld(namespace, clock.now() - Math.max(days, 1) * DAY)) yield;
     await store.expiry.removeTallies(namespace, clock.now() - TALLY_DAYS * DAY);
   }
 

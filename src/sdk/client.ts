@@ -6,6 +6,7 @@ import { type ClientOptions, Connection } from "./connection.ts";
 import { DeadLetters } from "./dead-letters.ts";
 import { DelayedStarts } from "./delayed.ts";
 import { EventHandlers } from "./event-handlers.ts";
+import { Events, Hooks } from "./events.ts";
 import type { Definitions } from "./inputs.ts";
 import { Jobs } from "./jobs.ts";
 import { Nodes, Workers } from "./presence.ts";
@@ -24,6 +25,8 @@ export class Client {
   readonly tasks: Tasks;
   readonly taskDefs: TaskDefs;
   readonly eventHandlers: EventHandlers;
+  readonly events: Events;
+  readonly hooks: Hooks;
   readonly queues: Queues;
   readonly schedules: Schedules;
   readonly calendars: Calendars;
@@ -50,6 +53,8 @@ export class Client {
     this.tasks = new Tasks(http);
     this.taskDefs = new TaskDefs(http);
     this.eventHandlers = new EventHandlers(http);
+    this.events = new Events(http);
+    this.hooks = new Hooks(http);
     this.queues = new Queues(http);
     this.schedules = new Schedules(http);
     this.calendars = new Calendars(http);

@@ -32,6 +32,7 @@ type QueryValue = string | number | boolean | undefined;
 export interface Call {
   query?: Record<string, QueryValue | readonly QueryValue[]>;
   body?: unknown;
+  headers?: Record<string, string>;
   /** A body that is not JSON. */
   text?: string;
   /** Whether arriving twice does what arriving once does. True of a GET unless it says otherwise. */
@@ -132,6 +133,7 @@ export class Connection {
     const retries = call.retries ?? this.#options.retries ?? 3;
     const body = call.body === undefined ? call.text : stringifyJson(call.body);
     const headers = new Headers(this.headers);
+    for (const [name, value] of Object.entries(call.headers ?? {})) headers.set(name, value);
     if (body !== undefined) headers.set("Content-Type", call.body === undefined ? "text/plain" : "application/json");
     const url = `${this.url}/api${route}${queryText(call.query)}`;
 

@@ -8,6 +8,8 @@ import type {
   userRequestSchema,
 } from "../model/access.ts";
 import type { calendarRequestSchema } from "../model/calendar.ts";
+import type { taskDependenciesSchema } from "../model/dependency.ts";
+import type { hookRequestSchema } from "../model/event.ts";
 import type { eventHandlerSchema } from "../model/event-handler.ts";
 import type { jobRequestSchema } from "../model/job.ts";
 import type { retrySceneRequestSchema } from "../model/retry-scene.ts";
@@ -27,6 +29,7 @@ export type TaskDefInput = Draft<TaskDef, "name">;
 interface NestedTasks {
   taskDefinition?: Partial<TaskDef>;
   inputParameters?: Payload;
+  dependsOn?: z.input<typeof taskDependenciesSchema>;
   decisionCases?: Record<string, WorkflowTaskInput[]>;
   defaultCase?: WorkflowTaskInput[];
   forkTasks?: WorkflowTaskInput[][];
@@ -72,6 +75,7 @@ export type TaskResultInput = Draft<
   "workflowInstanceId" | "taskId",
   { outputData?: Payload }
 >;
+export type HookInput = z.input<typeof hookRequestSchema>;
 export type EventHandlerInput = z.input<typeof eventHandlerSchema>;
 export type CalendarInput = z.input<typeof calendarRequestSchema>;
 export type PreviewInput = z.input<typeof previewRequestSchema>;

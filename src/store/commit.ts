@@ -9,6 +9,7 @@ import {
   auditRow,
   definitionRow,
   entryRow,
+  eventRow,
   headRow,
   holdingRow,
   logRow,
@@ -20,6 +21,7 @@ import {
 import {
   AUDIT,
   DEFINITIONS,
+  EVENTS,
   HEADS,
   HOLDINGS,
   PARTS,
@@ -115,6 +117,7 @@ function writeRows(writes: Writes, changes: Changes): void {
   for (const timer of changes.timers.removed.values()) writes.of("remove", TIMERS).push(timerKeyRow(timer));
   for (const log of changes.logs) if (!isGone(log.runId)) writes.of("insertIfAbsent", TASK_LOGS).push(logRow(log));
   for (const slot of changes.slots.values()) if (!isGone(slot.scheduleId)) writes.of("put", SLOTS).push(slotRow(slot));
+  for (const event of changes.events.values()) writes.of("put", EVENTS).push(eventRow(event));
   for (const entry of changes.audit) writes.of("insertIfAbsent", AUDIT).push(auditRow(entry));
   for (const definition of changes.definitions.values()) {
     writes.of(definition.body ? "put" : "remove", DEFINITIONS).push(definitionRow(definition));

@@ -46,6 +46,11 @@ export class StoredDefinitions {
       : this.#bodies(`${OF_KIND} AND name = ? ORDER BY version`, [namespace, kind, name]);
   }
 
+  /** At least all the workflows that have a task of a type. */
+  mentioning(namespace: string, type: string): Answer<WorkflowDef[]> {
+    return this.#bodies(`${OF_KIND} AND body LIKE ?`, [namespace, "workflow", `%"type":"${type}"%`]);
+  }
+
   snapshot(hash: string): Answer<WorkflowDef | undefined> {
     const rows = this.#database.find<{ body: string }>({ table: SNAPSHOTS, columns: ["body"], keys: [[hash]] });
     return after(rows, ([row]) => row && decode<WorkflowDef>(row.body));

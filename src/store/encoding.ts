@@ -1,6 +1,7 @@
 /** The engine's things as rows. Users' text goes in as JSON, which every database can hold whatever is in it. */
 import type {
   DefinitionRow,
+  EventRow,
   HeadChange,
   Holding,
   LogRow,
@@ -129,6 +130,22 @@ export function slotRow({ namespace, group, record }: SlotRow): Row {
     origin: record.origin,
     scheduled_time: record.scheduledTime,
     execution_time: record.executionTime,
+    body: stringifyJson(record),
+  };
+}
+
+export function eventRow({ namespace, record }: EventRow): Row {
+  const { id, group, event, handler, outcome, time } = record;
+  // A sink's name may come from a run's data.
+  const name = event.toWellFormed().replaceAll("\0", "");
+  return {
+    id,
+    namespace,
+    group_name: group,
+    event: name,
+    handler,
+    outcome,
+    received_at: time,
     body: stringifyJson(record),
   };
 }

@@ -29,7 +29,7 @@ const first: Migration = ({ key, text, integer, compact }) => {
     "CREATE INDEX delayed_starts_by_time ON delayed_starts (namespace, due_at)",
     heads("sessions", `name ${name}, node ${word}, status ${word}, connection_id ${word},`, scope),
     "CREATE INDEX sessions_by_node ON sessions (node)",
-    ...["gates", "idempotency_keys", "inboxes", "catalogs", "directories"].map((table) => heads(table)),
+    ...["gates", "idempotency_keys", "inboxes", "cursors", "catalogs", "directories"].map((table) => heads(table)),
 
     `CREATE TABLE tasks (
        run_id ${word}, seq ${number}, ${owner}, ref ${name}, task_type ${name}, task_def_name ${name}, status ${word},
@@ -54,6 +54,11 @@ const first: Migration = ({ key, text, integer, compact }) => {
        state ${word}, outcome ${word}, origin ${word}, scheduled_time ${number}, execution_time ${number}, body ${body})`,
     "CREATE INDEX slots_by_schedule ON slots (namespace, schedule_name, scheduled_time)",
     "CREATE INDEX slots_by_time ON slots (namespace, scheduled_time)",
+    `CREATE TABLE events (
+       id ${word} PRIMARY KEY, ${owner}, event ${queue}, handler ${name}, outcome ${word}, received_at ${number},
+       body ${body})`,
+    "CREATE INDEX events_by_time ON events (namespace, received_at)",
+    "CREATE INDEX events_by_name ON events (namespace, event, received_at)",
     `CREATE TABLE definitions (
        ${owner}, kind ${word}, name ${name}, version ${number}, body ${body},
        PRIMARY KEY (namespace, kind, name, version))`,

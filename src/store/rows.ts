@@ -1,16 +1,18 @@
-import type { StoredHead, SubjectTable } from "../engine/changes.ts";
-import type { Rows, TaskSelection } from "../engine/needs.ts";
+import type { EventRow, StoredHead, SubjectTable } from "../engine/changes.ts";
+import type { Rows, SlotFate, TaskSelection } from "../engine/needs.ts";
 import type { Task } from "../engine/task.ts";
 import { type Answer, after, drive } from "../model/answer.ts";
+import type { RunStatus } from "../model/run.ts";
 import { type Querying, type Session, ask } from "./database.ts";
 import { decode } from "./encoding.ts";
-import { HEADS, PARTS, TASKS } from "./tables.ts";
+import { EVENTS, HEADS, PARTS, TASKS } from "./tables.ts";
 
 interface Body {
   body: string;
 }
 
 const HEAD_COLUMNS = ["version", "head"];
+const EVENT_COLUMNS = ["namespace", "body"];
 const BODY = ["body"];
 const TASKS_OF_RUN = "SELECT body FROM tasks WHERE run_id = ?";
 /** From this many references on, reading the whole run is cheaper than asking for each. */
@@ -68,6 +70,28 @@ export class StoredRows implements Rows {
   part(subjectId: string, key: string): Answer<unknown> {
     const lookup = { table: PARTS, columns: BODY, keys: [[subjectId, key]] };
     return after(this.#sql.find<Body>(lookup), ([row]) => row && decode(row.body));
+  }
+
+  events(ids: readonly string[]): Answer<EventRow[]> {
+    const lookup = { table: EVENTS, columns: EVENT_COLUMNS, keys: ids.map((id) => [id]) };
+    return after(this.#sql.find<Body & { namespace: string }>(lookup), (rows) =>
+      rows.map(({ namespace, body }): EventRow => ({ namespace, record: decode(body) })),
+    );
+  }
+
+  slots(namespace: string, schedule: string, from: number, to: number): Answer<SlotFate[]> {
+    const rows = this.#sql.query<{ slot: number; outcome: SlotFate["outcome"]; status: RunStatus | null }>(
+      `SELECT scheduled_time AS slot, outcome, (SELECT status FROM runs WHERE id = s.workflow_id) AS status FROM slots s
+       WHERE namespace = ? AND schedule_name = ? AND scheduled_time BETWEEN ? AND ? ORDER BY scheduled_time, id`,
+      [namespace, schedule, from, to],
+    );
+    return after(rows, (found) =>
+      found.map(({ slot, outcome, status }): SlotFate => ({
+        scheduledTime: slot,
+        outcome,
+        workflowStatus: status ?? undefined,
+      })),
+    );
   }
 
   firstParts(subjectId: string, prefix: string, limit: number): Answer<[key: string, value: unknown][]> {

@@ -1,5 +1,6 @@
 /** Everything that reads history. It runs apart from the hot paths, under a deadline. */
 import type { AuditEntry } from "../model/access.ts";
+import type { EventRecord } from "../model/event.ts";
 import type { TaskAddress } from "../model/ids.ts";
 import { LIMITS } from "../model/limits.ts";
 import type { Page } from "../model/page.ts";
@@ -105,6 +106,15 @@ const DELAYED_STARTS: Searchable = {
   freeText: (contains) => [contains("t.head")],
 };
 
+const EVENTS: Searchable = {
+  from: "events t",
+  select: "t.body",
+  order: ["t.received_at DESC", "t.id DESC"],
+  texts: { group: "t.group_name", event: "t.event", handler: "t.handler", outcome: "t.outcome" },
+  numbers: { time: "t.received_at" },
+  freeText: (contains) => [contains("t.body")],
+};
+
 const AUDIT: Searchable = {
   from: "audit t",
   select: "t.body",
@@ -191,6 +201,10 @@ export class Searches {
   async subjects<Head>(table: "schedules" | "delayed_starts", search: Search): Promise<Page<Head>> {
     const page = await this.#page<{ head: string }>(table === "schedules" ? SCHEDULES : DELAYED_STARTS, search);
     return mapPage(page, ({ head }) => decode<Head>(head));
+  }
+
+  async events(search: Search): Promise<Page<EventRecord>> {
+    return mapPage(await this.#page<{ body: string }>(EVENTS, search), ({ body }) => decode<EventRecord>(body));
   }
 
   /** With the entries that concern the whole server. */

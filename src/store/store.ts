@@ -11,6 +11,7 @@ import { isHalfCopied } from "./copy.ts";
 import { Collision, type Database, type Session } from "./database.ts";
 import { StoredDefinitions } from "./definitions.ts";
 import { decode } from "./encoding.ts";
+import { StoredEvents } from "./events.ts";
 import { Expiry } from "./expiry.ts";
 import { StoredFleet } from "./fleet.ts";
 import { openDatabase } from "./opening.ts";
@@ -25,6 +26,7 @@ export class Store {
   readonly rows: Rows;
   readonly definitions: StoredDefinitions;
   readonly queues: StoredQueues;
+  readonly events: StoredEvents;
   readonly fleet: StoredFleet;
   readonly timers: StoredTimers;
   readonly searches: Searches;
@@ -38,6 +40,7 @@ export class Store {
     this.rows = new StoredRows(database);
     this.definitions = new StoredDefinitions(database);
     this.queues = new StoredQueues(database);
+    this.events = new StoredEvents(database);
     this.fleet = new StoredFleet(database);
     this.timers = new StoredTimers(database);
     this.searches = new Searches(database);

@@ -29,6 +29,7 @@ export const HEADS: Record<SubjectTable, Table> = {
   gates: headTable("gates"),
   idempotency_keys: headTable("idempotency_keys"),
   inboxes: headTable("inboxes"),
+  cursors: headTable("cursors"),
   catalogs: headTable("catalogs"),
   directories: headTable("directories"),
 };
@@ -101,6 +102,12 @@ export const SLOTS: Table = {
   },
 };
 
+export const EVENTS: Table = {
+  name: "events",
+  key: ["id"],
+  columns: { id: text, ...owner, event: text, handler: text, outcome: text, received_at: integer, body: text },
+};
+
 export const DEFINITIONS: Table = {
   name: "definitions",
   key: ["namespace", "kind", "name", "version"],
@@ -138,6 +145,7 @@ export const ALL_TABLES: readonly Table[] = [
   TASK_LOGS,
   SNAPSHOTS,
   SLOTS,
+  EVENTS,
   DEFINITIONS,
   TALLIES,
   SWITCHES,

@@ -2,6 +2,7 @@
 import type { z } from "zod";
 import type { ApplyKind } from "../../model/apply.ts";
 import { calendarRequestSchema } from "../../model/calendar.ts";
+import { hookRequestSchema } from "../../model/event.ts";
 import { eventHandlerSchema } from "../../model/event-handler.ts";
 import { jobRequestSchema } from "../../model/job.ts";
 import { retrySceneRequestSchema } from "../../model/retry-scene.ts";
@@ -54,6 +55,13 @@ export const KINDS: Record<ApplyKind, Kind> = {
     schema: calendarRequestSchema,
     marks: ["daysOff", "workingDays", "weekend", "source"],
     list: (client) => everyResult((paging) => client.calendars.list(paging)),
+  },
+  hooks: {
+    title: "Hook",
+    folder: "hooks",
+    schema: hookRequestSchema,
+    marks: ["signatureHeader"],
+    list: (client) => everyResult((paging) => client.hooks.list(paging)),
   },
   jobs: {
     title: "Job",

@@ -4,8 +4,8 @@ import type { JsonObject } from "../../model/json.ts";
 import type { RetryItem } from "../../model/retry-scene.ts";
 import { type RunStatus, isOpen } from "../../model/run.ts";
 import { pause, resume } from "../actions.ts";
+import { advance } from "../advance.ts";
 import { endRun } from "../ending.ts";
-import { findKeyHolder, takeKey } from "../idempotency.ts";
 import type { Deciding } from "../needs.ts";
 import { retry } from "../reopening.ts";
 import type { Run } from "../run.ts";
@@ -64,6 +64,7 @@ export const ITEM_ACTIONS = {
   resume: resumeItem,
   *fire(run: Run): Deciding {
     yield* resumeItem(run);
+    yield* advance(run);
     const task = yield* run.tasks.get(run.head.lastSeq);
     if (task && isOpen(task.status) && task.stage?.kind === "delayed") yield* delay(run, task, 0);
   },
@@ -78,14 +79,8 @@ export function* actOnItem(run: Run, { action }: { action: keyof typeof ITEM_ACT
 /** The item goes on with all its retries, and keeps its history. Its first call waits `delayMs`. */
 export function* replay(run: Run, { input, delayMs = 0 }: { input?: JsonObject; delayMs?: number }): Deciding {
   requireDead(run);
-  const { head, plan, step } = run;
-  const checked = input && checkedInput(plan, input);
-  const holder = head.idempotencyKey && (yield* findKeyHolder(step, head, head, "RETURN_RUNNING"));
-  if (holder) throw new DownbeatError("ALREADY_EXISTS", `The item ${holder} has the same key, and has not ended`);
-
-  if (head.idempotencyKey) yield* takeKey(run, head, head);
-  if (checked) run.setPart("input", checked);
-  run.change(yield* run.tasks.require(head.lastSeq), { replayAt: run.now + delayMs });
+  if (input) run.setPart("input", checkedInput(run.plan, input));
+  run.change(yield* run.tasks.require(run.head.lastSeq), { replayAt: run.now + delayMs });
   yield* retry(run, { resumeChildren: false });
 }
 

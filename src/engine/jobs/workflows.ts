@@ -105,5 +105,8 @@ export function callbackWorkflow(
   const name = cut(`${scene}:onComplete`, LIMITS.nameCharacters);
   const task = workTask({ name, timeoutSeconds: 0, ...callback }, CALLBACK_RETRIES, { posts: true });
   const inputParameters = Object.fromEntries(fields.map((field) => [field, `\${workflow.input.${field}}`]));
-  return parse(workflowDefSchema, { name, tasks: [callback.http ? task : { ...task, inputParameters }] });
+  return {
+    ...parse(workflowDefSchema, { name, tasks: [callback.http ? task : { ...task, inputParameters }] }),
+    isCallback: true,
+  };
 }

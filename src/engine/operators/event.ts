@@ -1,41 +1,38 @@
+/** EVENT and KAFKA_PUBLISH. What goes to a broker is an effect: see `tasks/publish.ts`. */
 import { type JsonObject, toText } from "../../model/json.ts";
-import { groupOf } from "../../model/owner.ts";
+import { effectQueueId } from "../../model/queue.ts";
 import { finish } from "../flow.ts";
-import { type Deciding, need } from "../needs.ts";
 import type { Operator } from "../operator.ts";
+import { deliver, listenersOf } from "../publishing.ts";
 import { resolveValue } from "../references.ts";
-import type { RunHead } from "../run-head.ts";
-import { findUsable } from "../sharing.ts";
-import { subjectId } from "../subject.ts";
+import type { Run } from "../run.ts";
+import { delay } from "../scheduling.ts";
+import { type Task, nameOf } from "../task.ts";
 import { finishOrAwaitUpdate } from "../updates.ts";
-import { isLiteral, problemIf, required } from "./checks.ts";
+import { declaredInput, isLiteral, problemIf, required } from "./checks.ts";
 
-/** What a handler's inbox receives. */
-export interface Publication {
-  namespace: string;
-  handler: string;
-  event: string;
-  messageId: string;
-  payload: JsonObject;
-}
+const BROKERS = ["kafka", "amqp_queue", "amqp_exchange", "jsm", "nats_stream", "redis"];
+const MAX_PAUSE_MS = 30_000;
 
 const isOwnSink = (sink: string): boolean => sink === "conductor" || sink.startsWith("conductor:");
-const unknownSink = (sink: string): string => `Downbeat cannot publish to '${sink}'; use conductor or conductor:NAME`;
+const isBroker = (sink: string): boolean => BROKERS.some((scheme) => sink.startsWith(`${scheme}:`));
+const unknownSink = (sink: string): string =>
+  `Downbeat cannot publish to '${sink}'; use conductor, or one of conductor, ${BROKERS.join(", ")} with :NAME`;
 
-/** The stored workflow decides, as an inline one can take any name. */
-function* mayHear({ namespace, group, name }: Readonly<RunHead>, listener: string): Deciding<boolean> {
-  if (listener === group) return true;
-  const stored = yield* findUsable({ namespace, group: listener }, "workflow", name);
-  return stored !== undefined && groupOf(stored) === group;
+/** The same for every try and retry. Only a run that is taken up again publishes anew. */
+export function messageIdOf(run: Run, task: Task): string {
+  return `${run.id}/${run.head.reopenings}/${encodeURIComponent(nameOf(task)).slice(0, 200)}`;
 }
 
-/** Publishes to the event handlers of its namespace, in the commit that completes it. */
+const toBroker = (run: Run): Task["stage"] => ({ kind: "queued", queue: effectQueueId("PUBLISH"), since: run.now });
+
+/** To the event handlers of its namespace it publishes in the commit that completes it. */
 export const event: Operator = {
   check(definition) {
     const { sink = "" } = definition;
     return [
       ...required(definition, "sink"),
-      ...problemIf(sink && isLiteral(sink) && !isOwnSink(sink), "sink", unknownSink(sink)),
+      ...problemIf(sink && isLiteral(sink) && !isOwnSink(sink) && !isBroker(sink), "sink", unknownSink(sink)),
     ];
   },
 
@@ -43,9 +40,11 @@ export const event: Operator = {
     const { head } = run;
     const { sink: template = "", asyncComplete } = run.definitionOf(task);
     const sink = toText(yield* resolveValue(run, template, task));
-    if (!isOwnSink(sink)) return yield* finish(run, task, { status: "FAILED", reason: unknownSink(sink) });
+    const isOwn = isOwnSink(sink);
+    if (!isOwn && !isBroker(sink)) return yield* finish(run, task, { status: "FAILED", reason: unknownSink(sink) });
 
-    const name = `conductor:${head.name}:${sink === "conductor" ? task.ref : sink.slice("conductor:".length)}`;
+    const own = `conductor:${head.name}:${sink === "conductor" ? task.ref : sink.slice("conductor:".length)}`;
+    const name = isOwn ? own : sink;
     const input = { ...task.input, sink, asyncComplete };
     const payload: JsonObject = {
       ...input,
@@ -56,13 +55,35 @@ export const event: Operator = {
       taskToDomain: head.taskToDomain ?? {},
       event_produced: name,
     };
-    const { namespace } = head;
-    for (const handler of yield* need(({ definitions }) => definitions.handlersOf(namespace, name))) {
-      if (!(yield* mayHear(head, groupOf(handler)))) continue;
-      const data: Publication = { namespace, handler: handler.name, event: name, messageId: run.idOf(task), payload };
-      run.step.send("inboxes", subjectId("inbox", namespace, handler.name), { event: "receive", data });
-    }
+    if (!isOwn) return run.change(task, { input, output: payload, stage: toBroker(run) });
+
+    const { namespace, group } = head;
+    const listeners = yield* listenersOf(head, name);
+    if (!listeners.some((listener) => listener.group === group)) listeners.push({ namespace, group, handler: "" });
+    deliver(run.step, listeners, name, {
+      messageId: head.reopenings ? messageIdOf(run, task) : run.idOf(task),
+      payload,
+    });
     run.change(task, { input });
     yield* finishOrAwaitUpdate(run, task, { status: "COMPLETED", output: payload });
+  },
+
+  /** It waits for a broker that is away. */
+  notYet: (run, task) => delay(run, task, Math.min(250 * 2 ** task.pollCount, MAX_PAUSE_MS)),
+};
+
+export const kafkaPublish: Operator = {
+  usesTemplate: true,
+  delays: true,
+  queues: true,
+  check: (definition) =>
+    problemIf(
+      !("kafka_request" in declaredInput(definition)),
+      "inputParameters",
+      "a KAFKA_PUBLISH task needs kafka_request",
+    ),
+
+  *start(run, task) {
+    run.change(task, { stage: toBroker(run) });
   },
 };

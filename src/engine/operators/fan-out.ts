@@ -2,7 +2,7 @@
 import { literally } from "../../expressions/template.ts";
 import { DownbeatError } from "../../model/errors.ts";
 import type { ChildrenRequest, MapPlace, Shard } from "../../model/job.ts";
-import type { Json, JsonObject } from "../../model/json.ts";
+import { type Json, type JsonObject, stringifyJson } from "../../model/json.ts";
 import { LIMITS } from "../../model/limits.ts";
 import { payloadProblem } from "../../model/payload.ts";
 import { isOpen, isSuccess } from "../../model/run.ts";
@@ -52,7 +52,7 @@ function* shareOf(run: Run, task: Task, index: number): Deciding<{ _shard: Shard
 
 /** The last attempt of each branch. */
 function* branchesIn(run: Run, task: Task): Deciding<Task[]> {
-  const refs = Array.from({ length: task.fork?.started ?? 0 }, (_, branch) => refOf(task, branch));
+  const refs = Array.from({ length: task.fork?.width ?? 0 }, (_, branch) => refOf(task, branch));
   yield* run.tasks.prefetchLatest(refs);
   const branches: Task[] = [];
   for (const ref of refs) {
@@ -122,9 +122,9 @@ export const fanOut: Operator = {
   },
 };
 
-/** Children are known by their parent and their number, so a parent that is retried adds only those that are new. */
+/** A child is not added again if its parent, in this attempt or an earlier one, gave the same in the same place. */
 export function* addChildren(run: Run, { seq, ...request }: ChildrenRequest & { seq: number }): Deciding {
-  const { inputs, name, offset, fence } = request;
+  const { inputs, name, fence } = request;
   const parent = yield* existingTask(run, seq);
   const task = parent.at?.parent ? yield* run.tasks.get(parent.at.parent) : undefined;
   if (run.plan.definition.job?.mode !== "MAP" || task?.ref !== REFS.fanOut) {
@@ -133,21 +133,28 @@ export function* addChildren(run: Run, { seq, ...request }: ChildrenRequest & { 
   if (parent.stage?.kind !== "held" || (fence ?? fenceOf(parent)) !== fenceOf(parent)) {
     throw new DownbeatError("WRONG_STATE", "The task is no longer this worker's");
   }
-  const { children = 0 } = parent;
-  if (offset > children) throw new DownbeatError("WRONG_STATE", `offset is ${offset}, but ${children} were added`);
-  const added = inputs.slice(children - offset);
+  const { offered = 0 } = parent;
+  const { offset = offered } = request;
+  if (offset > offered) throw new DownbeatError("WRONG_STATE", `offset is ${offset}, but ${offered} were added`);
+  const place = { stage: "MAP", ...(name && { name }) };
+  const children = [...(parent.children ?? [])];
+  const added: JsonObject[] = [];
+  for (const [index, input] of inputs.entries()) {
+    const [child, known] = [{ ...input, _map: place }, children[offset + index]];
+    if (known !== undefined && stringifyJson(yield* run.part(childKey(task, known))) === stringifyJson(child)) continue;
+    children[offset + index] = stateOf(task).width + added.push(child) - 1;
+  }
   const fork = stateOf(task);
   const tooLarge =
     fork.width + added.length > LIMITS.forkWidth
       ? `The job would have more than ${LIMITS.forkWidth} tasks`
       : payloadProblem("The children's inputs", added);
   if (tooLarge) throw new DownbeatError("TOO_LARGE", tooLarge);
+  run.change(parent, { offered: Math.max(offered, offset + inputs.length) });
   if (added.length === 0) return;
 
-  const place: MapPlace = { stage: "MAP", ...(name && { name }) };
-  for (const [index, input] of added.entries())
-    run.setPart(childKey(task, fork.width + index), { ...input, _map: place });
-  run.change(parent, { children: children + added.length });
+  for (const [index, child] of added.entries()) run.setPart(childKey(task, fork.width + index), child);
+  run.change(parent, { children });
   run.change(task, { fork: { ...fork, width: fork.width + added.length, open: fork.open + added.length } });
   if (fork.started === fork.width) run.edit().agenda.push({ kind: "widen", seq: task.seq });
 }

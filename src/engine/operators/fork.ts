@@ -31,7 +31,7 @@ export function* widen(run: Run, task: Task): Deciding {
 }
 
 export function* fanOut(run: Run, task: Task, width: number): Deciding {
-  run.change(task, { fork: { width, started: 0, open: width } });
+  run.change(task, { fork: { width, started: 0, open: width, round: run.head.round } });
   if (task.status !== "COMPLETED") close(run, task, { status: "COMPLETED" });
   yield* settle(run, task);
   yield* addStrands(run, task.loop, width);

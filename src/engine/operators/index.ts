@@ -1,8 +1,9 @@
 import type { WorkflowTask } from "../../model/workflow-def.ts";
 import type { Operator } from "../operator.ts";
+import { condition } from "./condition.ts";
 import { doWhile } from "./do-while.ts";
 import { dynamicFork } from "./dynamic-fork.ts";
-import { event } from "./event.ts";
+import { event, kafkaPublish } from "./event.ts";
 import { exclusiveJoin } from "./exclusive-join.ts";
 import { fanOut } from "./fan-out.ts";
 import { fork } from "./fork.ts";
@@ -10,6 +11,7 @@ import { http } from "./http.ts";
 import { inline } from "./inline.ts";
 import { join } from "./join.ts";
 import { noop } from "./noop.ts";
+import { sensor } from "./sensor.ts";
 import { setVariable } from "./set-variable.ts";
 import { startWorkflow } from "./start-workflow.ts";
 import { job, subWorkflow } from "./sub-workflow.ts";
@@ -21,6 +23,7 @@ import { dynamic, otherType, simple } from "./worker.ts";
 
 const OPERATORS = new Map<string, Operator>(
   Object.entries({
+    CONDITION: condition,
     DECISION: decision,
     DO_WHILE: doWhile,
     DYNAMIC: dynamic,
@@ -35,8 +38,10 @@ const OPERATORS = new Map<string, Operator>(
     JOB: job,
     JOIN: join,
     JSON_JQ_TRANSFORM: jq,
+    KAFKA_PUBLISH: kafkaPublish,
     LAMBDA: lambda,
     NOOP: noop,
+    SENSOR: sensor,
     SET_VARIABLE: setVariable,
     SIMPLE: simple,
     START_WORKFLOW: startWorkflow,

@@ -1,4 +1,5 @@
 /** SWITCH and the older DECISION. Each completes at once; the flow goes through the chosen case and then on. */
+import { evaluateSpel, spelProblem } from "../../expressions/spel.ts";
 import { type Json, type JsonObject, toText } from "../../model/json.ts";
 import type { WorkflowTask } from "../../model/workflow-def.ts";
 import { close, finish, pass, settle } from "../flow.ts";
@@ -6,13 +7,14 @@ import type { Deciding } from "../needs.ts";
 import type { Operator } from "../operator.ts";
 import type { Run } from "../run.ts";
 import { passOrRetry, startAt } from "../scheduling.ts";
-import { evaluate, evaluatorProblem, failureOf, isJavaScript } from "../scripts.ts";
+import { SPEL, evaluate, evaluatorProblem, failureOf, isJavaScript } from "../scripts.ts";
 import type { Position, Task } from "../task.ts";
 import { problemIf, required } from "./checks.ts";
+import { variablesFor } from "./condition.ts";
 
 interface Choice {
   /** A script and the field that holds it, or the key of the input that holds the case. */
-  selector(this: void, definition: WorkflowTask): { script: string; path: string } | { key: string };
+  selector(this: void, definition: WorkflowTask): { script: string; path: string } | { spel: string } | { key: string };
   /** Whether a case that is listed is taken, or the default is. */
   takes(this: void, tasks: WorkflowTask[]): boolean;
   record(this: void, chosen: string, input: JsonObject): Pick<Task, "input" | "output">;
@@ -55,6 +57,7 @@ function choice(type: string, { selector, takes, record }: Choice): Operator {
     *start(run, task) {
       const by = selector(run.definitionOf(task));
       if ("script" in by) yield* evaluate(run, task);
+      else if ("spel" in by) yield* choose(run, task, evaluateSpel(by.spel, yield* variablesFor(run, task)));
       else yield* choose(run, task, Object.hasOwn(task.input, by.key) ? task.input[by.key] : null);
     },
 
@@ -83,7 +86,11 @@ const hasNoCase = ({ decisionCases }: WorkflowTask): boolean => Object.keys(deci
 export const switchCase: Operator = {
   ...choice("SWITCH", {
     selector: ({ evaluatorType, expression = "" }) =>
-      isJavaScript(evaluatorType) ? { script: expression, path: "expression" } : { key: expression },
+      isJavaScript(evaluatorType)
+        ? { script: expression, path: "expression" }
+        : evaluatorType === SPEL
+          ? { spel: expression }
+          : { key: expression },
     takes: () => true,
     record: (chosen, input) => ({
       input: { ...input, case: chosen },
@@ -92,8 +99,10 @@ export const switchCase: Operator = {
   }),
 
   check(definition) {
-    const problem = evaluatorProblem(definition.evaluatorType);
+    const problem = evaluatorProblem(definition.evaluatorType, { takesSpel: true });
+    const mistake = definition.evaluatorType === SPEL && definition.expression && spelProblem(definition.expression);
     return [
+      ...problemIf(mistake, "expression", mistake || ""),
       ...required(definition, "evaluatorType"),
       ...problemIf(problem, "evaluatorType", problem ?? ""),
       ...required(definition, "expression"),

@@ -2,7 +2,7 @@
 import { name, parse } from "../../model/fields.ts";
 import { addressedQueueId, queueId } from "../../model/queue.ts";
 import { defaultTaskDef } from "../../model/task-def.ts";
-import { unworkable } from "../flow.ts";
+import { finish, unworkable } from "../flow.ts";
 import { type Deciding, need } from "../needs.ts";
 import type { Operator } from "../operator.ts";
 import type { Run } from "../run.ts";
@@ -40,9 +40,11 @@ function* enqueue(run: Run, task: Task): Deciding {
   const queue = address ? addressedQueueId(owner, task.taskType, address) : queueId(owner, task.taskType, domain);
   run.change(task, { domain, stage: { kind: "queued", queue, since: run.now } });
   // A session that has ended looks after its queues only for a while.
-  if (!session || fenceOf(task) === 0) return;
+  if (!session || task.retryCount + run.head.reopenings === 0) return;
   const worker = (yield* need(({ rows }) => rows.head("sessions", session)))?.head as SessionHead | undefined;
-  if (!worker || worker.ending) throw unworkable("The worker that this task of a broadcast is for has gone");
+  if (worker && !worker.ending) return;
+  const status = fenceOf(task) === 0 ? "SKIPPED" : "FAILED_WITH_TERMINAL_ERROR";
+  yield* finish(run, task, { status, reason: "The worker that this task of a broadcast is for has gone" });
 }
 
 export const otherType: Operator = { usesTemplate: true, delays: true, queues: true, forWorkers: true, start: enqueue };

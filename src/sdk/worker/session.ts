@@ -40,6 +40,7 @@ export class Session {
     const id = crypto.randomUUID();
     this.#handlers = handlers;
     this.#logger = logger;
+    let serial = 0;
     this.#link = new Link(
       cluster,
       {
@@ -47,6 +48,7 @@ export class Session {
           type: "hello",
           protocol: 1,
           id,
+          serial: ++serial,
           ...me,
           handlers: [...handlers.keys()],
           holding: Array.from(this.#held.values(), ({ taskId, fence }) => ({ taskId, fence })),

@@ -80,7 +80,7 @@ export class SqliteDatabase implements Database {
     inTime: "in_time()",
   };
   readonly #path: string;
-  readonly #lock: Sqlite.Database;
+  readonly #lock: Sqlite.Database | undefined;
   readonly #connection: Sqlite.Database;
   readonly #statements = new LRUCache<string, Sqlite.Statement<Value[]>>({ max: 500 });
   #searches: Piscina<SearchJob, unknown[] | undefined> | undefined;
@@ -90,7 +90,7 @@ export class SqliteDatabase implements Database {
     this.#path = path;
     this.#connection = new Sqlite(path);
     try {
-      this.#lock = lockOut(path);
+      this.#lock = this.#connection.memory ? undefined : lockOut(path);
     } catch (error) {
       this.#connection.close();
       throw error;
@@ -173,6 +173,6 @@ export class SqliteDatabase implements Database {
   async close(): Promise<void> {
     await this.#searches?.close();
     this.#connection.close();
-    this.#lock.close();
+    this.#lock?.close();
   }
 }

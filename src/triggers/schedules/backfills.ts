@@ -4,36 +4,28 @@ import type { Deciding } from "../../engine/needs.ts";
 import { DownbeatError, invalid, notFound } from "../../model/errors.ts";
 import { LIMITS } from "../../model/limits.ts";
 import type { Backfill, BackfillRequest } from "../../model/schedule.ts";
+import { awaitUpstream } from "./awaiting.ts";
 import { newSlot } from "./history.ts";
-import { startSlot } from "./slot-run.ts";
+import { startForBackfill } from "./slot-run.ts";
 import type { ScheduleHead, ScheduleSubject } from "./subject.ts";
-import { type Timing, allowedDays, timelessTimingOf } from "./timing.ts";
-
-function* slotsOf(head: Readonly<ScheduleHead>): Deciding<Timing> {
-  const { schedule, createTime } = head;
-  return timelessTimingOf(schedule, createTime).on(yield* allowedDays(head, schedule));
-}
+import { slotsOf } from "./upstream.ts";
 
 function* fill(subject: ScheduleSubject, backfill: Backfill): Deciding {
-  const { id, step } = subject;
   const timing = yield* slotsOf(subject.edit());
+  const { id: backfillId, followDependencies } = backfill;
   for (const time of timing.list(backfill.cursor, backfill.concurrency - backfill.running, backfill.to)) {
-    const { workflowId } = yield* startSlot(subject, newSlot(subject, timing, time, "BACKFILL"), {
-      id,
-      backfillId: backfill.id,
-    });
+    const slot = newSlot(subject, timing, time, "BACKFILL");
     backfill.cursor = time;
     backfill.running++;
-    if (workflowId && step.subjects.has(workflowId)) continue;
-    // No run of its own began, so nothing else will report.
-    const ended: RunEnded = { backfillId: backfill.id, status: workflowId ? "COMPLETED" : "FAILED" };
-    step.send("schedules", id, { event: "runEnded", data: ended });
+    yield* followDependencies
+      ? awaitUpstream(subject, { slot, backfillId })
+      : startForBackfill(subject, slot, backfillId);
   }
   if (backfill.running === 0) backfill.status = "COMPLETED";
 }
 
 export function* startBackfill(subject: ScheduleSubject, request: BackfillRequest): Deciding<Backfill> {
-  const { from, to, concurrency, dryRun } = request;
+  const { from, to, concurrency, followDependencies, dryRun } = request;
   const { head, now } = subject;
   if (to < from) throw invalid([{ path: "to", message: "is before from" }]);
   if (to > now) throw invalid([{ path: "to", message: "is in the future; a backfill runs slots of the past" }]);
@@ -50,6 +42,7 @@ export function* startBackfill(subject: ScheduleSubject, request: BackfillReques
     from,
     to,
     concurrency,
+    followDependencies: followDependencies || undefined,
     createTime: now,
     ...progress,
   };

@@ -5,15 +5,16 @@ import { DownbeatError, isRefusal, within } from "../../model/errors.ts";
 import { type JsonObject, stringifyJson } from "../../model/json.ts";
 import type { Owner } from "../../model/owner.ts";
 import type { Schedule } from "../../model/schedule.ts";
+import { announceSchedule } from "./announcing.ts";
 import { arm } from "./firing.ts";
 import { passOver } from "./history.ts";
 import { checkKeeper } from "./jobs.ts";
 import { drain, dropQueued } from "./overlap.ts";
 import { readSchedule } from "./reading.ts";
+import { WAS_PAUSED } from "./slot-run.ts";
 import type { ScheduleHead, ScheduleSubject } from "./subject.ts";
 import { TIMING_FIELDS, allowedDays, timingOf } from "./timing.ts";
-
-const WAS_PAUSED = "The schedule was paused";
+import { checkDependencies } from "./upstream.ts";
 
 const differ = (a: Schedule, b: Schedule, fields: readonly (keyof Schedule)[]): boolean =>
   fields.some((field) => stringifyJson(a[field]) !== stringifyJson(b[field]));
@@ -39,6 +40,7 @@ function* change(subject: ScheduleSubject, schedule: Schedule): Deciding {
   const isRetimed = differ(before, schedule, TIMING_FIELDS);
   if (isResumed || isRetimed) closeThePast(subject);
   const head = Object.assign(subject.edit(), { schedule, updateTime: subject.now });
+  if (before.paused !== schedule.paused) yield* announceSchedule(subject, isResumed ? "resumed" : "paused");
   if (isResumed) head.isHeld = undefined;
   if (isResumed || !schedule.pauseAfterFailures) head.failures = 0;
 
@@ -84,6 +86,7 @@ export function* save(subject: ScheduleSubject, { body, place, isApplied, isOfJo
   if (before && !differ(before, after, fields)) return { before, after: before, head: { ...subject.head } };
 
   yield* allowedDays(owner, after, step);
+  yield* checkDependencies(step, owner.namespace, after);
   const { workflowDef } = after.startWorkflowRequest;
   try {
     if (workflowDef) yield* need(({ definitions }) => definitions.inlinePlan(owner, workflowDef));
@@ -99,6 +102,7 @@ export function* save(subject: ScheduleSubject, { body, place, isApplied, isOfJo
     subject.create({ ...owner, schedule: after, createTime: now, updateTime: now, cursor: now, isOfJob, ...counts });
     arm(subject, timingOf(after, now));
   }
+  yield* announceSchedule(subject, "saved");
   return { before, after, head: { ...subject.head } };
 }
 

@@ -1,6 +1,7 @@
 /** What a schedule does when its timer is due: it accounts for the slots up to now, and starts at most one of them. */
 import type { Deciding } from "../../engine/needs.ts";
 import { isRefusal } from "../../model/errors.ts";
+import { awaitUpstream } from "./awaiting.ts";
 import { newSlot, passOver } from "./history.ts";
 import { lackOfWorkers } from "./jobs.ts";
 import { offer, tooLate } from "./overlap.ts";
@@ -69,7 +70,8 @@ function* fire(subject: ScheduleSubject): Deciding {
   }
   if (slot <= now) {
     Object.assign(subject.edit(), { cursor: slot, skipped: undefined });
-    yield* offer(subject, newSlot(subject, timing, slot, "SCHEDULE"));
+    const due = newSlot(subject, timing, slot, "SCHEDULE");
+    yield* head.schedule.dependsOn?.length ? awaitUpstream(subject, { slot: due }) : offer(subject, due);
   }
   arm(subject, timing);
 }

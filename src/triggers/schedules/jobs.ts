@@ -11,10 +11,7 @@ import { isLive } from "../../model/run.ts";
 import type { ScheduleSubject } from "./subject.ts";
 
 export function scheduleOfJob({ name, description, group, schedule }: Job): JsonObject {
-  // Left out, it lets an operator's pause stand.
-  const { paused, ...fields } = schedule ?? {};
-  const pause = paused ? { paused } : {};
-  return { ...fields, ...pause, name, description, group, startWorkflowRequest: { name } } as unknown as JsonObject;
+  return { ...schedule, name, description, group, startWorkflowRequest: { name } } as unknown as JsonObject;
 }
 
 /** A job's schedule is saved and deleted with the job, and no other is. */

@@ -6,6 +6,8 @@ import type { SubjectKind } from "../../engine/subject.ts";
 import { notFound } from "../../model/errors.ts";
 import type { JsonObject } from "../../model/json.ts";
 import type { SlotRecord } from "../../model/schedule.ts";
+import { announceSchedule } from "./announcing.ts";
+import { lookUpstream } from "./awaiting.ts";
 import { backfillRunEnded, cancelBackfill, startBackfill } from "./backfills.ts";
 import { pause, pauseIfFailing, resume, save } from "./editing.ts";
 import { wake } from "./firing.ts";
@@ -54,7 +56,9 @@ function* runEnded(subject: ScheduleSubject, ended: RunEnded): Deciding {
 
 function* remove(subject: ScheduleSubject): Deciding {
   checkKeeper(subject);
-  if (subject.exists) subject.remove();
+  if (!subject.exists) return;
+  yield* announceSchedule(subject, "deleted");
+  subject.remove();
 }
 
 const events = {
@@ -67,6 +71,7 @@ const events = {
   cancelBackfill: onExisting(cancelBackfill),
   wake,
   runEnded,
+  lookUpstream,
 };
 
 export type ScheduleKind = SubjectKind<ScheduleSubject, typeof events> & { options: SchedulerOptions };

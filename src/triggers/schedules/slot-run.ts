@@ -1,10 +1,12 @@
 /** Starting a slot's run. What it is told of its date depends on the slot alone, never on when it starts. */
 import { formatDate } from "../../calendar/date-format.ts";
+import type { RunEnded } from "../../engine/ending.ts";
 import { type Deciding, need } from "../../engine/needs.ts";
 import type { ScheduleLink } from "../../engine/run-head.ts";
 import { tryToStart } from "../../engine/starting.ts";
 import { extended } from "../../model/extended.ts";
 import type { Json } from "../../model/json.ts";
+import type { RunStatus } from "../../model/run.ts";
 import type { SlotRecord } from "../../model/schedule.ts";
 import { type Slot, record } from "./history.ts";
 import type { ScheduleSubject } from "./subject.ts";
@@ -46,6 +48,7 @@ function* injectedInput({ head, now }: ScheduleSubject, slot: Slot): Deciding<In
   return dates.length > 0 ? { ...Object.fromEntries(dates), ...injected } : injected;
 }
 
+export const WAS_PAUSED = "The schedule was paused";
 export const WAS_DISABLED = "The schedule's group was disabled";
 
 export function* isDisabled({ head }: ScheduleSubject): Deciding<boolean> {
@@ -65,4 +68,15 @@ export function* startSlot(subject: ScheduleSubject, slot: Slot, link?: Schedule
     workflowId ? "STARTED" : "FAILED",
     reason,
   );
+}
+
+/** For a slot that has no run of its own to report. */
+export function tellBackfill({ id, step }: ScheduleSubject, backfillId: string, status: RunStatus): void {
+  step.send("schedules", id, { event: "runEnded", data: { backfillId, status } satisfies RunEnded });
+}
+
+export function* startForBackfill(subject: ScheduleSubject, slot: Slot, backfillId: string): Deciding {
+  const { workflowId } = yield* startSlot(subject, slot, { id: subject.id, backfillId });
+  if (!workflowId || !subject.step.subjects.has(workflowId))
+    tellBackfill(subject, backfillId, workflowId ? "COMPLETED" : "FAILED");
 }

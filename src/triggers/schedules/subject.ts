@@ -34,6 +34,8 @@ export interface ScheduleHead extends Owner {
   skipped?: SlotRecord;
   /** How many slots wait for the last run to end. */
   queued: number;
+  /** How many wait for other schedules. */
+  awaiting?: number;
   failures: number;
   records: number;
   /** Newest first. */

@@ -12,6 +12,7 @@ import type { Language } from "../../model/timing.ts";
 import { INJECTED_KEYS } from "./slot-run.ts";
 import type { ScheduleHead } from "./subject.ts";
 import { type Timing, type When, allowedDays, calendarsOf, timelessTimingOf, timingOf } from "./timing.ts";
+import { upstreamFor } from "./upstream.ts";
 
 const OVERDUE_MS = 30_000;
 const MAKE_UP_DAYS_CHECKED = 20;
@@ -56,6 +57,9 @@ export function* warningsOf(head: ScheduleHead, now: number, step?: Step): Decid
   const { schedule } = head;
   const { startWorkflowRequest: request, cronSchedules, zoneId, dateInputs = {} } = schedule;
   const warnings = yield* timingWarnings(head, schedule, now, step);
+  for (const { schedule: name } of schedule.dependsOn ?? [])
+    if (!(yield* upstreamFor(head, name, step)))
+      warnings.push(`There is no schedule '${name}' that it may depend on, so its slots wait.`);
   if (request.idempotencyKey && request.idempotencyStrategy !== "FAIL_ON_RUNNING") {
     warnings.push("All its slots have one idempotency key, so only the first starts a run.");
   }
@@ -89,7 +93,7 @@ export function* viewSchedule(head: ScheduleHead, now: number, language: Languag
     warnings: [],
     problem: head.problem,
     overdue: (head.wakeAt ?? Infinity) < now - OVERDUE_MS,
-    queuedSlots: head.queued,
+    queuedSlots: head.queued + (head.awaiting ?? 0),
     failuresInARow: head.failures,
   };
   try {

@@ -1,0 +1,56 @@
+import type { EventOutcome, EventRecord, EventSource, HookReceipt, HookView } from "../model/event.ts";
+import type { Page } from "../model/page.ts";
+import { Resource, path } from "./connection.ts";
+import { newKey } from "./idempotency.ts";
+import type { HookInput, Paging, Payload, Search } from "./inputs.ts";
+
+export type EventSearch = Search & { event?: string; handler?: string; outcome?: EventOutcome };
+
+/** The event log. */
+export class Events extends Resource {
+  search(search: EventSearch = {}): Promise<Page<EventRecord>> {
+    return this.http.json("GET", "/event-log", { query: search });
+  }
+
+  async get(id: string): Promise<EventRecord> {
+    return this.http.json("GET", path`/event-log/${id}`);
+  }
+
+  /** For one that was set aside, optionally with another payload. */
+  async replay(id: string, payload?: Payload): Promise<EventRecord> {
+    return this.http.json("POST", path`/event-log/${id}/replay`, { body: { payload } });
+  }
+
+  async discard(id: string): Promise<void> {
+    return this.http.act("POST", path`/event-log/${id}/discard`);
+  }
+
+  sources(paging: Paging = {}): Promise<Page<EventSource>> {
+    return this.http.json("GET", "/event-sources", { query: paging });
+  }
+}
+
+export class Hooks extends Resource {
+  list(paging: Paging = {}): Promise<Page<HookView>> {
+    return this.http.json("GET", "/hooks", { query: paging });
+  }
+
+  async get(name: string): Promise<HookView> {
+    return this.http.json("GET", path`/hooks/${name}`);
+  }
+
+  async save(name: string, hook: HookInput = {}): Promise<HookView> {
+    return this.http.json("PUT", path`/hooks/${name}`, { body: hook, repeatable: true });
+  }
+
+  async delete(name: string): Promise<void> {
+    return this.http.act("DELETE", path`/hooks/${name}`);
+  }
+
+  /** Sends the event `webhook:{name}`. Under one message id it is handled once, however often it is sent. */
+  async send(name: string, payload: Payload, messageId: string = newKey()): Promise<Pick<HookReceipt, "messageId">> {
+    const headers = { "Idempotency-Key": encodeURIComponent(messageId) };
+    await this.http.act("POST", path`/hooks/${name}`, { body: payload, headers, repeatable: true });
+    return { messageId };
+  }
+}

@@ -1,0 +1,35 @@
+/** What an EVENT or a KAFKA_PUBLISH task sends to a broker, at least once and always under the same id. */
+import { isPassing, isRefusal, messageOf } from "../model/errors.ts";
+import { parse, payload } from "../model/fields.ts";
+import { stringifyJson } from "../model/json.ts";
+import { effectQueueId } from "../model/queue.ts";
+import type { Feeds } from "../outbound/feeds/feeds.ts";
+import type { Effect } from "../runtime/effects.ts";
+
+export function publishEffect(feeds: Feeds): Effect {
+  return {
+    queue: effectQueueId("PUBLISH"),
+    async perform({ task: { taskType, inputData, outputData, correlationId }, origin }, signal) {
+      const id = origin?.messageId ?? "";
+      const isEvent = taskType === "EVENT";
+      try {
+        if (isEvent) {
+          const body = stringifyJson({ ...outputData, ...inputData });
+          await feeds.publish(outputData.event_produced as string, { id, body, key: correlationId }, signal);
+        } else await feeds.publishToKafka(parse(payload, inputData.kafka_request, "kafka_request"), id, signal);
+        return { outcome: { status: "COMPLETED", output: outputData } };
+      } catch (error) {
+        signal.throwIfAborted();
+        const reason = messageOf(error);
+        if (isEvent && isPassing(error)) return { notYet: reason };
+        return {
+          outcome: {
+            status: isEvent && isRefusal(error) ? "FAILED_WITH_TERMINAL_ERROR" : "FAILED",
+            output: {},
+            reason,
+          },
+        };
+      }
+    },
+  };
+}

@@ -1,0 +1,113 @@
+/** One look of a SENSOR. */
+import type { EffectResult, HandOut } from "../engine/hand-outs.ts";
+import { readPath } from "../expressions/json-path.ts";
+import { evaluateSpel } from "../expressions/spel.ts";
+import { pathOf } from "../expressions/template.ts";
+import { invalid, isPassing, isRefusal } from "../model/errors.ts";
+import { parse } from "../model/fields.ts";
+import { type JsonObject, isJsonObject, stringifyJson, toText } from "../model/json.ts";
+import { effectQueueId } from "../model/queue.ts";
+import { type Sensor, sensorSchema } from "../model/sensor.ts";
+import type { Feeds } from "../outbound/feeds/feeds.ts";
+import type { Effect } from "../runtime/effects.ts";
+import type { Store } from "../store/store.ts";
+
+/** An event's time is that of its step, which commits a little later. */
+const COMMIT_LAG_MS = 30_000;
+
+interface Senses {
+  http: Effect;
+  feeds: Feeds;
+  store: Store;
+}
+
+/** What was seen, and why that is not enough where there is no condition. */
+interface Sight {
+  output: JsonObject;
+  lack?: string;
+}
+
+async function callHttp(http: Effect, handOut: HandOut, request: JsonObject, signal: AbortSignal): Promise<Sight> {
+  const task = { ...handOut.task, inputData: { method: "GET", ...request } };
+  const { outcome } = (await http.perform({ ...handOut, task }, signal)) as Extract<EffectResult, { outcome: object }>;
+  if (outcome.status === "FAILED_WITH_TERMINAL_ERROR") throw invalid([{ path: "http", message: outcome.reason ?? "" }]);
+  return { output: isJsonObject(outcome.output.response) ? outcome.output : {}, lack: outcome.reason };
+}
+
+async function findEvent(
+  store: Store,
+  { origin }: HandOut,
+  sensor: Sensor,
+  wanted: NonNullable<Sensor["event"]>,
+): Promise<Sight> {
+  const path = pathOf(wanted.keyPath);
+  if (path instanceof SyntaxError) throw invalid([{ path: "event.keyPath", message: path.message }]);
+  if (!origin || wanted.key === null) throw invalid([{ path: "event.key", message: "is null" }]);
+  const key = toText(wanted.key);
+  const since = Math.max(
+    origin.runStartTime - wanted.lookBackSeconds * 1000,
+    (origin.lastLookTime ?? 0) - COMMIT_LAG_MS,
+  );
+  const text = typeof wanted.key === "string" ? stringifyJson(key).slice(1, -1) : key;
+  for await (const { payload, messageId } of store.events.holding(origin.owner, wanted.name, since, text)) {
+    const output = { payload, messageId };
+    if (toText(readPath(path, payload)) === key && isMet(sensor, output)) return { output };
+  }
+  return { output: {}, lack: `No event ${wanted.name} has come with the key ${key}` };
+}
+
+function isMet({ condition, values }: Sensor, output: JsonObject): boolean {
+  return condition === undefined || evaluateSpel(condition, { ...values, ...output }) === true;
+}
+
+async function look(
+  { http, feeds, store }: Senses,
+  sensor: Sensor,
+  handOut: HandOut,
+  signal: AbortSignal,
+): Promise<Sight> {
+  if (sensor.http) return callHttp(http, handOut, sensor.http, signal);
+  if (sensor.event) return findEvent(store, handOut, sensor, sensor.event);
+  if (sensor.sql) {
+    const rows = await feeds.query(sensor.sql.database, sensor.sql.query, sensor.sql.parameters, signal);
+    const [first = null] = Object.values(rows[0] ?? {});
+    const lack = ["null", "false", "0", ""].includes(toText(first))
+      ? "The query's first value is missing, false or 0"
+      : undefined;
+    return { output: { rows }, lack };
+  }
+  if (!sensor.file) throw invalid([{ path: "", message: "The sensor has nothing to look at: its input is null" }]);
+  const file = await feeds.findFile(sensor.file);
+  return file ? { output: { file } } : { output: {}, lack: `There is no fully written file ${sensor.file}` };
+}
+
+/** A condition that cannot be read of what is there now, such as an error page, may hold of what comes later. */
+function lackOf(sensor: Sensor, { output, lack }: Sight): string | undefined {
+  if (sensor.condition === undefined || Object.keys(output).length === 0) return lack;
+  try {
+    return isMet(sensor, output) ? undefined : "Its condition does not hold";
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    return error.message;
+  }
+}
+
+export function sensorEffect(senses: Senses): Effect {
+  return {
+    queue: effectQueueId("SENSOR"),
+    async perform(handOut, signal) {
+      const { inputData } = handOut.task;
+      try {
+        const sensor = parse(sensorSchema, inputData);
+        const sight = await look(senses, sensor, handOut, signal);
+        const notYet = lackOf(sensor, sight);
+        return notYet ? { notYet } : { outcome: { status: "COMPLETED", output: sight.output } };
+      } catch (error) {
+        signal.throwIfAborted();
+        if (isPassing(error)) return { notYet: error.message, isBlind: true };
+        if (!isRefusal(error)) throw error;
+        return { outcome: { status: "FAILED_WITH_TERMINAL_ERROR", output: {}, reason: error.message } };
+      }
+    },
+  };
+}

@@ -1,0 +1,119 @@
+/** A handler's condition and its actions. */
+import { type Deciding, need } from "../../engine/needs.ts";
+import { SPEL, failureOf, isTrue } from "../../engine/scripts.ts";
+import { createRun } from "../../engine/starting.ts";
+import { type Path, readPath } from "../../expressions/json-path.ts";
+import { evaluateSpel } from "../../expressions/spel.ts";
+import { expressionsIn, mapStrings, substitute } from "../../expressions/template.ts";
+import { invalid, isRefusal } from "../../model/errors.ts";
+import type { EventAction, EventHandler } from "../../model/event-handler.ts";
+import type { EventRecord } from "../../model/event.ts";
+import { parse } from "../../model/fields.ts";
+import { isRunId, parseTaskId } from "../../model/ids.ts";
+import { type Json, type JsonObject, isJsonObject, parseJsonOrText, toText } from "../../model/json.ts";
+import { cut } from "../../model/payload.ts";
+import { startRequestSchema } from "../../model/requests.ts";
+import type { Inbox } from "./inbox.ts";
+
+function* readFrom(root: Json, path: Path): Deciding<Json> {
+  return readPath(path, root);
+}
+
+/** With each `${…}` read from an event. */
+const filledIn = (template: Json, root: Json): Deciding<Json> => substitute(template, (path) => readFrom(root, path));
+
+/** An event without its key must not pass for a repeat of every other such event. */
+export function* keyOf(template: string, { payload }: EventRecord, path: string): Deciding<string> {
+  for (const { expression } of expressionsIn(template)) {
+    if ((yield* filledIn(`\${${expression}}`, payload)) === null)
+      throw invalid([{ path, message: `the event has no \${${expression}}` }]);
+  }
+  return toText(yield* filledIn(template, payload));
+}
+
+/** A fault of the event or of its handler sets the event aside, and holds up no other. */
+export function* settingAside(inbox: Inbox, record: EventRecord, work: Deciding): Deciding {
+  try {
+    yield* work;
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    inbox.mark(record, "FAILED", error.message);
+  }
+}
+
+function expanded(payload: JsonObject): Json {
+  return mapStrings(payload, (text) => (/^\s*[[{]/.test(text) ? parseJsonOrText(text) : text));
+}
+
+/** A handler reaches only its own group's runs. */
+function* runIdIn({ head, step }: Inbox, { workflowId }: JsonObject): Deciding<string> {
+  const id = toText(workflowId);
+  const run = isRunId(id) ? (step.subjects.get(id) ?? (yield* need(({ rows }) => rows.head("runs", id)))) : undefined;
+  if (run?.head.namespace === head.namespace && run.head.group === head.group) return id;
+  throw invalid([{ path: "workflowId", message: `${cut(id, 100)} is not the id of a run of group '${head.group}'` }]);
+}
+
+function* updateTask(inbox: Inbox, status: "COMPLETED" | "FAILED", given: JsonObject, origin: JsonObject): Deciding {
+  const { output: own, workflowId = null, taskId = null, taskRefName = null, reasonForIncompletion = null } = given;
+  const output = { ...(own as JsonObject), ...origin, workflowId, taskId, taskRefName, reasonForIncompletion };
+  const update = { status, output, reason: reasonForIncompletion === null ? undefined : toText(reasonForIncompletion) };
+  const address = parseTaskId(toText(taskId));
+  const runId = yield* runIdIn(inbox, address ? { workflowId: address.runId } : given);
+  if (address) inbox.step.send("runs", runId, { event: "updateById", data: { ...update, seq: address.seq } });
+  else
+    inbox.step.send("runs", runId, { event: "updateByRef", data: { ...update, ref: toText(taskRefName), keep: true } });
+}
+
+/** Returns the id of the run that it starts, if it starts one. `awaited` names the line that waits for that run. */
+export function* act(
+  inbox: Inbox,
+  action: EventAction,
+  { event, messageId, payload, depth }: EventRecord,
+  awaited?: string,
+): Deciding<string | void> {
+  const { step, head } = inbox;
+  const root = action.expandInlineJSON ? expanded(payload) : payload;
+  const given = (yield* filledIn(action[action.action] as JsonObject, root)) as JsonObject;
+  const origin = { "conductor.event.messageId": messageId, "conductor.event.name": event };
+
+  switch (action.action) {
+    case "start_workflow": {
+      const request = parse(startRequestSchema, {
+        ...given,
+        correlationId: given.correlationId == null ? undefined : toText(given.correlationId),
+        taskToDomain: given.taskToDomain ?? (isJsonObject(payload.taskToDomain) ? payload.taskToDomain : undefined),
+        input: { ...(given.input as JsonObject), ...origin },
+      });
+      return yield* createRun(step, {
+        owner: head,
+        request,
+        event,
+        depth,
+        inbox: awaited ? { id: inbox.id, line: awaited } : undefined,
+      });
+    }
+    case "complete_task":
+      return yield* updateTask(inbox, "COMPLETED", given, origin);
+    case "fail_task":
+      return yield* updateTask(inbox, "FAILED", given, origin);
+    case "terminate_workflow": {
+      const reason = toText(given.terminationReason ?? `Terminated by the event ${event}`);
+      return step.send("runs", yield* runIdIn(inbox, given), { event: "stop", data: { reason } });
+    }
+    case "update_workflow_variables": {
+      const data = { values: given.variables, appendArray: given.appendArray };
+      return step.send("runs", yield* runIdIn(inbox, given), { event: "setVariables", data });
+    }
+  }
+}
+
+export function* accepts({ condition, evaluatorType }: EventHandler, payload: JsonObject): Deciding<boolean> {
+  if (!condition?.trim()) return true;
+  if (evaluatorType === "value-param") return isTrue(payload[condition] ?? null);
+  if (evaluatorType === SPEL) return evaluateSpel(condition, expanded(payload) as JsonObject) === true;
+  const script = { language: "javascript", source: condition, input: expanded(payload) } as const;
+  let result = yield* need(({ scripts }) => scripts.tryQuickly(script));
+  if (result.kind === "timeout") result = yield* need(({ scripts }) => scripts.run(script));
+  if (result.kind !== "value") throw invalid([{ path: "condition", message: failureOf(result) }]);
+  return isTrue(result.value);
+}

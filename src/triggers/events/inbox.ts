@@ -1,0 +1,102 @@
+/**
+ * Each event handler has an inbox, so its events take turns, on whichever node they arrive. An event's record and all
+ * that it causes commit together.
+ */
+import { hash } from "node:crypto";
+import { type Deciding, need } from "../../engine/needs.ts";
+import { Subject, namesIn } from "../../engine/subject.ts";
+import type { EventHandler, HandlerProblem } from "../../model/event-handler.ts";
+import type { EventOutcome, EventRecord } from "../../model/event.ts";
+import { LIMITS } from "../../model/limits.ts";
+import { type Owner, groupOf } from "../../model/owner.ts";
+import { cut } from "../../model/payload.ts";
+
+const PROBLEMS_KEPT = 10;
+export const DEFAULT_BACKLOG = 100_000;
+
+export interface InboxHead extends Owner {
+  /** Newest first. */
+  problems: HandlerProblem[];
+  /** How many of its events are QUEUED. */
+  waiting: number;
+  /** Numbers the places in its lines. */
+  places: number;
+  /** How many wait for the rate limit, and until when. */
+  paced: number;
+  wakeAt?: number;
+  /** How many events count against the rate limit until each time, earliest first. */
+  spent: [until: number, count: number][];
+}
+
+/** Users' keys are of any length. */
+export const digest = (text: string): string => hash("sha256", text, "base64url").slice(0, 27);
+
+export class Inbox extends Subject<InboxHead> {
+  override readonly table = "inboxes";
+
+  /** Its parts are keys, which it would otherwise gather without end. */
+  override get isActive(): boolean {
+    return this.exists && this.weight < 1_000_000;
+  }
+
+  protected override deadline({ wakeAt }: InboxHead): number | undefined {
+    return wakeAt;
+  }
+
+  /** Nothing once it is deleted, or another group's. */
+  *handler(): Deciding<EventHandler | undefined> {
+    const [namespace = "", name] = namesIn(this.id);
+    const handler = name
+      ? yield* need(({ definitions }) => definitions.find(namespace, "eventHandler", name))
+      : undefined;
+    return handler && groupOf(handler) === this.head.group ? handler : undefined;
+  }
+
+  /** As they are at this point of the step. */
+  *records(ids: readonly string[]): Deciding<Map<string, EventRecord>> {
+    const { events } = this.step.changes;
+    const unknown = ids.filter((id) => !events.has(id));
+    const stored = unknown.length > 0 ? yield* need(({ rows }) => rows.events(unknown)) : [];
+    return new Map([...stored, ...ids.flatMap((id) => events.get(id) ?? [])].map(({ record }) => [record.id, record]));
+  }
+
+  *record(id: string): Deciding<EventRecord | undefined> {
+    return (yield* this.records([id])).get(id);
+  }
+
+  save(record: EventRecord): void {
+    this.step.changes.events.set(record.id, { namespace: this.edit().namespace, record });
+  }
+
+  /** Writes down what has become of an event. */
+  mark(record: EventRecord, outcome: EventOutcome, why?: string): void {
+    const head = this.edit();
+    head.waiting += Number(outcome === "QUEUED") - Number(record.outcome === "QUEUED");
+    const reason = why && cut(why, LIMITS.reasonCharacters);
+    this.save(Object.assign(record, { outcome, reason }));
+    // Nobody waits for the outcome, so trouble is kept where the handler's owner will look.
+    if (reason && (outcome === "FAILED" || outcome === "DROPPED"))
+      head.problems = [{ time: this.now, messageId: record.messageId, reason }, ...head.problems].slice(
+        0,
+        PROBLEMS_KEPT,
+      );
+  }
+
+  /** Puts an event at the end of one of its lines. */
+  enqueue(line: string, record: EventRecord, reason: string, note?: string): void {
+    this.setPart(`${line}:${String(++this.edit().places).padStart(16, "0")}`, { id: record.id, note });
+    this.mark(record, "QUEUED", reason);
+  }
+
+  *dequeue(line: string, limit: number): Deciding<{ record: EventRecord | undefined; note?: string }[]> {
+    const parts = yield* this.firstParts<{ id: string; note?: string }>(`${line}:`, limit);
+    const records = yield* this.records(parts.map(([, { id }]) => id));
+    for (const [key] of parts) this.setPart(key, undefined);
+    return parts.map(([, { id, note }]) => ({ record: records.get(id), note }));
+  }
+
+  /** Tells itself something later. */
+  remind(event: string, key: string, at: number): void {
+    this.step.send("inboxes", this.id, { event, data: { key } }, at);
+  }
+}

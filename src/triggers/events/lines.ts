@@ -1,0 +1,177 @@
+/** An event's way out: its turn among those with its key, the rate limit, and the handler's actions. */
+import { parseInstant } from "../../calendar/instant.ts";
+import { DAY } from "../../calendar/wall-time.ts";
+import type { Deciding } from "../../engine/needs.ts";
+import { invalid, isRefusal } from "../../model/errors.ts";
+import type { EventHandler } from "../../model/event-handler.ts";
+import type { EventRecord } from "../../model/event.ts";
+import { cut } from "../../model/payload.ts";
+import { act, keyOf } from "./actions.ts";
+import { type Inbox, digest } from "./inbox.ts";
+
+const PACED = "paced";
+const EVENTS_IN_STEP = 200;
+/** A window is counted in this many parts, which bounds what the head remembers of it. */
+const WINDOW_PARTS = 20;
+/** How long the time of a key's last event is remembered, for `dropOlder`. */
+const REMEMBER_MS = 7 * DAY;
+
+/** The events with one key. */
+interface Line {
+  /** The runs of the event at hand; 1 also while that waits for the rate limit. */
+  busy: number;
+  behind: number;
+  /** The time of the newest that was handled. Text, as versions and ids are longer than a double. */
+  newest?: string;
+  forgetAt?: number;
+}
+
+function* perform(
+  inbox: Inbox,
+  handler: EventHandler | undefined,
+  record: EventRecord,
+  line?: string,
+): Deciding<number> {
+  if (!handler) {
+    inbox.mark(record, "DROPPED", "Its handler was deleted");
+    return 0;
+  }
+  const [started, failed, reasons]: [string[], number[], string[]] = [[], [], []];
+  for (const [index, action] of handler.actions.entries()) {
+    if (record.failedActions?.includes(index) === false) continue;
+    try {
+      const id = yield* act(inbox, action, record, line);
+      if (id) started.push(id);
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      failed.push(index);
+      reasons.push(error.message);
+    }
+  }
+  record.workflowIds = [...(record.workflowIds ?? []), ...started];
+  record.failedActions = failed.length > 0 ? failed : undefined;
+  inbox.mark(record, failed.length > 0 ? "FAILED" : "HANDLED", reasons.join("; ") || undefined);
+  return started.length;
+}
+
+function roomIn(inbox: Inbox, handler: EventHandler | undefined): number {
+  if (!handler?.rateLimit) return Infinity;
+  const spent = (inbox.edit().spent = inbox.head.spent.filter(([until]) => until > inbox.now));
+  return spent.reduce((room, [, count]) => room - count, handler.rateLimit.count);
+}
+
+function spend(inbox: Inbox, handler: EventHandler | undefined): void {
+  if (!handler?.rateLimit) return;
+  const windowMs = handler.rateLimit.seconds * 1000;
+  const part = windowMs / WINDOW_PARTS;
+  const until = Math.ceil((inbox.now + windowMs) / part) * part;
+  const { spent } = inbox.edit();
+  const last = spent.at(-1);
+  if (last?.[0] === until) last[1]++;
+  else spent.push([until, 1]);
+}
+
+/** Returns how many runs, or places in the rate limit's line, the event now has. */
+function* pace(inbox: Inbox, handler: EventHandler | undefined, record: EventRecord, line?: string): Deciding<number> {
+  if (inbox.head.paced === 0 && roomIn(inbox, handler) > 0) {
+    spend(inbox, handler);
+    return yield* perform(inbox, handler, record, line);
+  }
+  inbox.enqueue(PACED, record, "Waits for the rate limit", line);
+  const head = inbox.edit();
+  head.paced++;
+  head.wakeAt ??= head.spent[0]?.[0] ?? inbox.now;
+  return 1;
+}
+
+export function* wake(inbox: Inbox): Deciding {
+  if (!inbox.exists) return;
+  const handler = yield* inbox.handler();
+  const count = Math.min(roomIn(inbox, handler), inbox.head.paced, EVENTS_IN_STEP);
+  for (const { record, note: line } of count > 0 ? yield* inbox.dequeue(PACED, count) : []) {
+    spend(inbox, handler);
+    const runs = record ? yield* perform(inbox, handler, record, line) : 0;
+    if (line) yield* moveOn(inbox, handler, line, runs - 1);
+    inbox.edit().paced--;
+  }
+  const head = inbox.edit();
+  head.wakeAt = head.paced === 0 ? undefined : roomIn(inbox, handler) > 0 ? inbox.now : head.spent[0]?.[0];
+}
+
+function* timeOf({ orderBy }: EventHandler, record: EventRecord): Deciding<string | undefined> {
+  if (!orderBy?.dropOlder) return undefined;
+  if (!orderBy.time) return String(record.eventTime ?? record.time);
+  const text = yield* keyOf(orderBy.time, record, "orderBy.time");
+  const time = /^\d{1,40}(\.\d{1,20})?$/.test(text) ? text : /^\d{4}-\d\d-\d\d/.test(text) && parseInstant(text, "UTC");
+  if (!time) throw invalid([{ path: "orderBy.time", message: `'${cut(text, 100)}' is neither a number nor a time` }]);
+  return String(time);
+}
+
+function isOlder(time: string, than: string): boolean {
+  return /\./.test(time + than) ? Number(time) < Number(than) : BigInt(time) < BigInt(than);
+}
+
+function* takeTurn(
+  inbox: Inbox,
+  handler: EventHandler | undefined,
+  key: string,
+  line: Line,
+  record: EventRecord,
+  time?: string,
+): Deciding {
+  if (time && line.newest && isOlder(time, line.newest))
+    return inbox.mark(record, "STALE", `Its time, ${time}, is before that of an event already handled, ${line.newest}`);
+  line.newest = time ?? line.newest;
+  line.busy = yield* pace(inbox, handler, record, key);
+}
+
+function keep(inbox: Inbox, key: string, line: Line): void {
+  if (line.newest) {
+    if (!line.forgetAt) inbox.remind("forgetLine", key, inbox.now + REMEMBER_MS);
+    line.forgetAt = inbox.now + REMEMBER_MS;
+  }
+  inbox.setPart(key, line.busy + line.behind > 0 || line.newest ? line : undefined);
+}
+
+export function* inOrder(inbox: Inbox, handler: EventHandler | undefined, record: EventRecord): Deciding {
+  if (!handler?.orderBy) return void (yield* pace(inbox, handler, record));
+  const key = `order:${digest(yield* keyOf(handler.orderBy.key, record, "orderBy.key"))}`;
+  const time = yield* timeOf(handler, record);
+  const line = { ...((yield* inbox.part<Line>(key)) ?? { busy: 0, behind: 0 }) };
+  if (line.busy + line.behind === 0) yield* takeTurn(inbox, handler, key, line, record, time);
+  else {
+    inbox.enqueue(key, record, "Waits for the event before it with the same key", time);
+    line.behind++;
+  }
+  keep(inbox, key, line);
+}
+
+/** Counts runs that have begun or ended, and once none is left gives the next events their turn. */
+function* moveOn(inbox: Inbox, handler: EventHandler | undefined, key: string, change: number): Deciding {
+  const stored = yield* inbox.part<Line>(key);
+  if (!stored) return;
+  const line = { ...stored, busy: stored.busy + change };
+  for (let turns = 0; line.busy === 0 && line.behind > 0; turns++) {
+    if (turns === EVENTS_IN_STEP) {
+      inbox.step.send("inboxes", inbox.id, { event: "runEnded", data: { line: key } });
+      line.busy = 1;
+      break;
+    }
+    const [next] = yield* inbox.dequeue(key, 1);
+    line.behind--;
+    if (next?.record) yield* takeTurn(inbox, handler, key, line, next.record, next.note);
+  }
+  keep(inbox, key, line);
+}
+
+export function* runEnded(inbox: Inbox, { line }: { line: string }): Deciding {
+  if (inbox.exists) yield* moveOn(inbox, yield* inbox.handler(), line, -1);
+}
+
+export function* forgetLine(inbox: Inbox, { key }: { key: string }): Deciding {
+  const line = yield* inbox.part<Line>(key);
+  if (!line) return;
+  inbox.edit();
+  if (line.busy + line.behind === 0 && (line.forgetAt ?? 0) <= inbox.now) inbox.setPart(key, undefined);
+  else inbox.remind("forgetLine", key, Math.max(line.forgetAt ?? 0, inbox.now + DAY));
+}

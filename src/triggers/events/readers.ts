@@ -1,0 +1,162 @@
+/** Keeps a connection to each source that a handler or a sensor listens to. Every node reads, and inboxes drop repeats. */
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Logger } from "pino";
+import type { Deciding } from "../../engine/needs.ts";
+import type { Listener } from "../../engine/publishing.ts";
+import { Subject, type SubjectKind, subjectId } from "../../engine/subject.ts";
+import { messageOf } from "../../model/errors.ts";
+import { type EventSource, isOwnEvent } from "../../model/event.ts";
+import type { Json } from "../../model/json.ts";
+import { DEFAULT_OWNER, type Owner } from "../../model/owner.ts";
+import type { Incoming } from "../../outbound/feeds/feed.ts";
+import type { Feeds } from "../../outbound/feeds/feeds.ts";
+import type { Catalog } from "../../runtime/catalog.ts";
+import { Duty } from "../../runtime/duty.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
+import { digest } from "./inbox.ts";
+import type { Intake } from "./intake.ts";
+
+const EVERY_MS = 2000;
+const WHILE_FULL_MS = 250;
+
+interface CursorHead extends Owner {
+  cursor: Json;
+}
+
+/** How far a source has been read, where the source itself does not remember. */
+class Cursor extends Subject<CursorHead> {
+  override readonly table = "cursors";
+
+  protected override deadline(): undefined {
+    return undefined;
+  }
+}
+
+function* move(subject: Cursor, head: CursorHead): Deciding {
+  subject.create(head);
+}
+
+const CURSOR: SubjectKind<Cursor, { move: typeof move }> = {
+  table: "cursors",
+  *open(id, stored) {
+    return new Cursor(id, stored);
+  },
+  events: { move },
+  repeatable: new Set(["move"]),
+};
+
+export interface ReaderParts {
+  runtime: Runtime;
+  catalog: Catalog;
+  feeds: Feeds;
+  intake: Intake;
+  namespaces(this: void): Promise<string[]>;
+  log: Logger;
+}
+
+class Reader {
+  state: EventSource;
+  readonly namespace: string;
+  readonly #id: string;
+  readonly #parts: ReaderParts;
+  readonly #stopping = new AbortController();
+  readonly #duty: Duty;
+
+  constructor(namespace: string, event: string, parts: ReaderParts) {
+    this.state = { event, status: "CONNECTING" };
+    this.namespace = namespace;
+    this.#id = subjectId("cursor", namespace, event);
+    this.#parts = parts;
+    this.#duty = new Duty(`Reading ${event}`, EVERY_MS, parts.log, () => this.#read());
+  }
+
+  async #read(): Promise<void> {
+    const {
+      namespace,
+      state: { event },
+    } = this;
+    const { feeds, runtime } = this.#parts;
+    try {
+      const stored = (await runtime.store.rows.head("cursors", this.#id))?.head as CursorHead | undefined;
+      await feeds.read(event, {
+        consumer: `downbeat-${/^[\w-]+$/.test(namespace) ? namespace : digest(namespace)}`,
+        cursor: stored?.cursor,
+        signal: this.#stopping.signal,
+        onReady: () => (this.state = { event, status: "READING" }),
+        deliver: (events, cursor) => this.#deliver(events, cursor),
+      });
+    } catch (error) {
+      this.state = { event, status: "DOWN", problem: messageOf(error) };
+      throw error;
+    }
+  }
+
+  async #deliver(events: Incoming[], cursor: Json | undefined): Promise<void> {
+    const {
+      namespace,
+      state: { event },
+    } = this;
+    const { catalog, intake, runtime } = this.#parts;
+    const listeners = (await catalog.listeners(namespace)).get(event);
+    if (!listeners) throw new Error("Nothing listens any more, so the events stay with their source");
+    const arrivals = events.map(({ id, payload, time, problem }) => ({
+      messageId: id,
+      payload,
+      eventTime: time,
+      problem,
+    }));
+    await intake.store(listeners, event, arrivals, () => this.#whenRoom(listeners));
+    if (cursor !== undefined) await runtime.send(CURSOR, this.#id, "move", { ...DEFAULT_OWNER, namespace, cursor });
+  }
+
+  async #whenRoom(listeners: readonly Listener[]): Promise<void> {
+    const { event } = this.state;
+    while (await this.#parts.intake.fullHandler(listeners)) {
+      this.state = { event, status: "HELD_BACK", problem: "The backlog of one of its handlers is full" };
+      await sleep(WHILE_FULL_MS, undefined, { signal: this.#stopping.signal });
+    }
+    this.state = { event, status: "READING" };
+  }
+
+  stop(): Promise<void> {
+    this.#stopping.abort();
+    return this.#duty.stop();
+  }
+}
+
+export class Readers {
+  readonly #parts: ReaderParts;
+  readonly #readers = new Map<string, Reader>();
+  readonly #duty: Duty;
+
+  constructor(parts: ReaderParts) {
+    this.#parts = parts;
+    this.#duty = new Duty("Looking for event sources", EVERY_MS, parts.log, () => this.#adjust());
+    parts.runtime.on("commit", ({ definitions }) => definitions.size > 0 && this.#duty.hurry());
+  }
+
+  async #adjust(): Promise<void> {
+    const { catalog, namespaces } = this.#parts;
+    const wanted = new Map<string, [namespace: string, event: string]>();
+    for (const namespace of await namespaces()) {
+      for (const event of (await catalog.listeners(namespace)).keys())
+        if (!isOwnEvent(event)) wanted.set(`${namespace}\n${event}`, [namespace, event]);
+    }
+    for (const [key, source] of wanted)
+      if (!this.#readers.has(key)) this.#readers.set(key, new Reader(...source, this.#parts));
+    for (const [key, reader] of this.#readers) {
+      if (wanted.has(key)) continue;
+      await reader.stop();
+      this.#readers.delete(key);
+    }
+  }
+
+  of(namespace: string): EventSource[] {
+    return [...this.#readers.values()].filter((reader) => reader.namespace === namespace).map(({ state }) => state);
+  }
+
+  async stop(): Promise<void> {
+    await this.#duty.stop();
+    await Promise.all(Array.from(this.#readers.values(), (reader) => reader.stop()));
+  }
+}

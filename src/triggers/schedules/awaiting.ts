@@ -1,0 +1,75 @@
+/** A slot that waits for other schedules is a message to its own, which looks again a little later each time. */
+import type { Deciding } from "../../engine/needs.ts";
+import { isRefusal } from "../../model/errors.ts";
+import { LIMITS } from "../../model/limits.ts";
+import { type Slot, record } from "./history.ts";
+import { offer, tooLate } from "./overlap.ts";
+import { WAS_PAUSED, startForBackfill, tellBackfill } from "./slot-run.ts";
+import type { ScheduleSubject } from "./subject.ts";
+import { obstacleTo } from "./upstream.ts";
+
+const TIMEOUT_SECONDS = 86_400;
+const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [250, 10_000];
+
+interface Awaiting {
+  slot: Slot;
+  backfillId?: string;
+  /** As its record has it. */
+  reason?: string;
+}
+
+type Verdict =
+  { outcome: "QUEUED"; reason: string; until: number } | { outcome: "SKIPPED" | "MISSED" | "FAILED"; reason: string };
+
+/** Nothing if the slot may start. */
+function* judge({ head, now }: ScheduleSubject, { slot, backfillId }: Awaiting): Deciding<Verdict | undefined> {
+  const { paused, dependsOn = [], startingDeadlineSeconds: deadline } = head.schedule;
+  const backfill = head.backfills.find(({ id }) => id === backfillId);
+  if (backfillId ? backfill?.status !== "RUNNING" : paused)
+    return { outcome: "SKIPPED", reason: backfillId ? "The backfill was canceled" : WAS_PAUSED };
+  if (deadline && !backfillId && now - slot.scheduledTime > deadline * 1000)
+    return { outcome: "MISSED", reason: tooLate(deadline) };
+  for (const dependency of dependsOn) {
+    const obstacle = yield* obstacleTo(head, dependency, slot.scheduledTime, backfill?.from);
+    if (!obstacle) continue;
+    const { reason, isFinal } = obstacle;
+    const { timeoutSeconds = TIMEOUT_SECONDS } = dependency;
+    const until = slot.executionTime + timeoutSeconds * 1000;
+    if (isFinal) return { outcome: "SKIPPED", reason };
+    if (now >= until)
+      return { outcome: "MISSED", reason: `${reason}, and it had waited timeoutSeconds (${timeoutSeconds})` };
+    if (backfillId || (head.awaiting ?? 0) < LIMITS.queuedSlots) return { outcome: "QUEUED", reason, until };
+    return { outcome: "SKIPPED", reason: `${reason}, and ${LIMITS.queuedSlots} slots were waiting already` };
+  }
+  return undefined;
+}
+
+export function* awaitUpstream(subject: ScheduleSubject, awaiting: Awaiting): Deciding {
+  const { slot, backfillId } = awaiting;
+  const { id, step, now } = subject;
+  let verdict: Verdict | undefined;
+  try {
+    verdict = yield* judge(subject, awaiting);
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    verdict = { outcome: "FAILED", reason: error.message };
+  }
+  if (!verdict) return void (yield* backfillId ? startForBackfill(subject, slot, backfillId) : offer(subject, slot));
+
+  const { outcome, reason } = verdict;
+  if (outcome !== "QUEUED" || reason !== awaiting.reason) record(subject, slot, outcome, reason);
+  if (verdict.outcome !== "QUEUED") {
+    if (backfillId) tellBackfill(subject, backfillId, outcome === "SKIPPED" ? "COMPLETED" : "FAILED");
+    return;
+  }
+  subject.edit().awaiting = (subject.head.awaiting ?? 0) + 1;
+  const pauseMs = Math.min(FIRST_PAUSE_MS + Math.floor((now - slot.executionTime) / 20), LONGEST_PAUSE_MS);
+  const data = { slot, backfillId, reason, createTime: subject.head.createTime };
+  step.send("schedules", id, { event: "lookUpstream", data }, Math.min(now + pauseMs, verdict.until));
+}
+
+export function* lookUpstream(subject: ScheduleSubject, awaiting: Awaiting & { createTime: number }): Deciding {
+  if (!subject.exists || subject.head.createTime !== awaiting.createTime) return;
+  subject.edit().awaiting = (subject.head.awaiting ?? 1) - 1;
+  yield* awaitUpstream(subject, awaiting);
+}
