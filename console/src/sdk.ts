@@ -4,5 +4,6 @@ export { isRunId, taskIdOf } from "../../src/model/ids.ts";
 export { DEFAULT_OWNER, EVERY_GROUP, type Shareable, groupOf } from "../../src/model/owner.ts";
 export { ClientError } from "../../src/sdk/client-error.ts";
 export { Client } from "../../src/sdk/client.ts";
+export { requestOfJob } from "../../src/sdk/jobs.ts";
 export { everyResult } from "../../src/sdk/paging.ts";
 export type * from "../../src/sdk/browser.ts";

@@ -62,8 +62,8 @@ async function cancel(session: Session, key: string): Promise<void> {
 }
 
 export function delayedCommand(): Command {
-  const delayed = new Command("delayed").description("start a run once, later, under a key of your own");
-  startsRuns(delayed.command("set <key> <workflow>"))
+  const delayed = new Command("delayed").description("start a workflow or a job once, later, under a key of your own");
+  startsRuns(delayed.command("set <key> <workflow-or-job>"))
     .description("set a delayed start, or move it")
     .option("--after <duration>", "from now, such as 30m")
     .addOption(new Option("--at <time>", 'such as "2027-01-31 09:00"').conflicts("after"))

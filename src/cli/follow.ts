@@ -1,5 +1,6 @@
 /** Showing a run as it goes: progress on standard error, and its output on standard output. */
-import { type Client, type TaskView, everyResult } from "../sdk/index.ts";
+import { type Client, type RunKind, type TaskView, everyResult } from "../sdk/index.ts";
+import { LogReader, labelOf, logLines } from "./run-log.ts";
 import { jsonText } from "./terminal/escapes.ts";
 import { fail, note } from "./terminal/output.ts";
 import type { Session } from "./terminal/session.ts";
@@ -10,33 +11,33 @@ const QUIET_MS = 2000;
 
 const isOpen = ({ status }: TaskView): boolean => status === "SCHEDULED" || status === "IN_PROGRESS";
 
-export function taskName({ referenceTaskName, retryCount }: TaskView): string {
-  return retryCount > 0 ? `${referenceTaskName} (retry ${retryCount})` : referenceTaskName;
-}
-
-export function logLines(task: TaskView, { createdTime, log }: { createdTime: number; log: string }): string[] {
-  const lines = log.replace(/\r?\n$/, "").split(/\r?\n/);
-  return lines.map((line) => `${timeText(createdTime)}  ${taskName(task)} | ${line}`);
-}
-
-function statusLine(task: TaskView): string {
+function statusLine(task: TaskView, kind: RunKind): string {
   const { status, endTime, startTime, scheduledTime, reasonForIncompletion: reason } = task;
   const took = endTime && startTime ? ` in ${durationText(endTime - startTime)}` : "";
   const time = timeText(endTime || startTime || scheduledTime);
-  return `${time}  ${taskName(task)} ${status}${took}${reason ? `: ${reason}` : ""}`;
+  return `${time}  ${labelOf(task, kind)} ${status}${took}${reason ? `: ${reason}` : ""}`;
+}
+
+function progressText({ progress }: TaskView): string {
+  const percent = progress?.percent === undefined ? "" : `${Math.round(progress.percent)}%`;
+  return [percent, progress?.message].filter(Boolean).join(" ");
 }
 
 /** What has been shown of a run's tasks. */
 class Progress {
   readonly #client: Client;
   readonly #id: string;
-  readonly #shown = new Map<string, { status: string; logs: number }>();
+  readonly #kind: RunKind;
+  readonly #log: LogReader;
+  readonly #shown = new Map<string, { status: string; progress: string }>();
   /** The tasks before this one have all ended, and are not read again. */
   #firstOpen = 0;
 
-  constructor(client: Client, id: string) {
+  constructor(client: Client, id: string, kind: RunKind) {
     this.#client = client;
     this.#id = id;
+    this.#kind = kind;
+    this.#log = new LogReader(client, id);
   }
 
   /** Returns whether there was any news. */
@@ -44,33 +45,37 @@ class Progress {
     const tasks = await everyResult(({ start = 0, size }) =>
       this.#client.runs.tasks(this.#id, { start: this.#firstOpen + start, size }),
     );
-    let hasNews = false;
-    for (const task of tasks) {
-      const lines = await this.#news(task);
-      hasNews ||= lines.length > 0;
-      note(lines);
+    const logs = new Map(tasks.map((task) => [task.taskId, { task, lines: [] as string[] }]));
+    for (const line of await this.#log.news()) {
+      const log = logs.get(line.taskId) ?? { task: await this.#client.tasks.get(line.taskId), lines: [] };
+      logs.set(line.taskId, log);
+      for (const text of logLines(log.task, this.#kind, line)) log.lines.push(text);
     }
+    const news = [...logs.values()].flatMap(({ task, lines }) => this.#news(task, lines));
+    note(news);
     const open = tasks.findIndex(isOpen);
     this.#firstOpen += open < 0 ? tasks.length : open;
-    return hasNews;
+    return news.length > 0;
   }
 
-  async #news(task: TaskView): Promise<string[]> {
+  #news(task: TaskView, logged: string[]): string[] {
     const shown = this.#shown.get(task.taskId);
-    const hasMoved = shown?.status !== task.status;
-    const mayHaveLogged = task.pollCount > 0 && (hasMoved || isOpen(task));
-    const logs = mayHaveLogged ? (await this.#client.tasks.logs(task.taskId)).slice(shown?.logs) : [];
-    this.#shown.set(task.taskId, { status: task.status, logs: (shown?.logs ?? 0) + logs.length });
-    const [moved, logged] = [hasMoved ? [statusLine(task)] : [], logs.flatMap((log) => logLines(task, log))];
-    return isOpen(task) ? [...moved, ...logged] : [...logged, ...moved];
+    const progress = progressText(task);
+    this.#shown.set(task.taskId, { status: task.status, progress });
+    // It only holds the tasks that do the work.
+    const moved = shown?.status === task.status || task.taskType === "FAN_OUT" ? [] : [statusLine(task, this.#kind)];
+    if (!isOpen(task)) return [...logged, ...moved];
+    const hasAdvanced = progress && progress !== shown?.progress;
+    const advanced = hasAdvanced ? [`${timeText(Date.now())}  ${labelOf(task, this.#kind)} ${progress}`] : [];
+    return [...moved, ...logged, ...advanced];
   }
 }
 
 /** Ends with a non-zero exit unless the run completes. */
 export async function follow(session: Session, id: string): Promise<void> {
-  await session.client.runs.status(id);
+  const { kind } = await session.client.runs.get(id, { includeTasks: false });
   const client = session.patientClient;
-  const progress = new Progress(client, id);
+  const progress = new Progress(client, id, kind);
   let quietSince: number | undefined = Date.now();
   let lastStatus = "RUNNING";
   note(`Following run ${id}. Ctrl-C leaves it running.`);

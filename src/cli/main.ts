@@ -7,15 +7,18 @@ import { applyCommand } from "./apply.ts";
 import { auditCommand } from "./audit.ts";
 import { calendarCommand } from "./calendar.ts";
 import { dbCommand } from "./db.ts";
+import { deadLetterCommand } from "./dead-letter.ts";
 import { delayedCommand } from "./delayed.ts";
 import { diffCommand } from "./diff.ts";
 import { exportCommand } from "./export.ts";
 import { groupCommand } from "./group.ts";
 import { importCommand } from "./import.ts";
+import { jobCommand } from "./job.ts";
 import { loginCommands } from "./login.ts";
 import { namespaceCommand } from "./namespace.ts";
 import { nextCommand } from "./next.ts";
 import { runCommand } from "./run.ts";
+import { sceneCommand } from "./scene.ts";
 import { scheduleCommand } from "./schedule.ts";
 import { secretCommand } from "./secret.ts";
 import { serveCommand } from "./serve.ts";
@@ -24,6 +27,7 @@ import { addSessionOptions } from "./terminal/session.ts";
 import { tokenCommand } from "./token.ts";
 import { userCommand } from "./user.ts";
 import { workerCommand } from "./worker.ts";
+import { workersCommand } from "./workers.ts";
 import { workflowCommand } from "./workflow.ts";
 
 const { version, description } = createRequire(import.meta.url)("../../package.json") as Record<string, string>;
@@ -54,6 +58,10 @@ const clientCommands = [
   workerCommand(),
   runCommand(),
   workflowCommand(),
+  jobCommand(),
+  workersCommand(),
+  sceneCommand(),
+  deadLetterCommand(),
   scheduleCommand(),
   delayedCommand(),
   calendarCommand(),

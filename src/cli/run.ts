@@ -1,18 +1,17 @@
 import { Command } from "commander";
 import { type JsonObject, stringifyJson } from "../model/json.ts";
-import { DownbeatError } from "../model/errors.ts";
 import { DEFAULT_OWNER } from "../model/owner.ts";
-import { type RunStatus, type TaskLog, type TaskView, everyResult } from "../sdk/index.ts";
-import { follow, logLines, taskName } from "./follow.ts";
+import type { RunStatus } from "../sdk/index.ts";
+import { follow } from "./follow.ts";
 import { addRunActions } from "./run-actions.ts";
+import { printLogs, taskName } from "./run-log.ts";
 import { startCommand } from "./start.ts";
 import { type PagingOptions, choicesOption, paged } from "./terminal/options.ts";
-import { note } from "./terminal/output.ts";
 import { type Session, action } from "./terminal/session.ts";
 import { facts, groupColumn, pageTable, table } from "./terminal/table.ts";
 import { durationText, readSince, timeText } from "./terminal/times.ts";
 
-const STATUSES: RunStatus[] = ["RUNNING", "PAUSED", "COMPLETED", "FAILED", "TIMED_OUT", "TERMINATED"];
+export const RUN_STATUSES: RunStatus[] = ["RUNNING", "PAUSED", "COMPLETED", "FAILED", "TIMED_OUT", "TERMINATED"];
 
 interface ListOptions extends PagingOptions {
   workflow?: string;
@@ -56,7 +55,9 @@ async function get(session: Session, id: string): Promise<void> {
   session.show(run, () => [
     ...facts({
       Run: run.workflowId,
-      Workflow: `${run.workflowName} v${run.workflowVersion}`,
+      Workflow: run.kind === "WORKFLOW" && `${run.workflowName} v${run.workflowVersion}`,
+      Job: run.kind === "JOB" && run.workflowName,
+      Scene: run.kind === "RETRY" && run.workflowName,
       Group: run.group !== DEFAULT_OWNER.group && run.group,
       Status: run.status,
       Reason: run.reasonForIncompletion,
@@ -91,24 +92,6 @@ async function explain(session: Session, id: string): Promise<void> {
   ]);
 }
 
-async function logs(session: Session, id: string, { task: ref }: { task?: string }): Promise<void> {
-  const { client } = session;
-  const all = await everyResult((paging) => client.runs.tasks(id, paging));
-  const tasks = all.filter(
-    (task) => !ref || [task.referenceTaskName, task.workflowTask.taskReferenceName].includes(ref),
-  );
-  if (ref && tasks.length === 0) throw new DownbeatError("NOT_FOUND", `Run ${id} has not reached a task '${ref}'`);
-  const entries: { task: TaskView; log: TaskLog }[] = [];
-  for (const task of tasks) for (const log of await client.tasks.logs(task.taskId)) entries.push({ task, log });
-  entries.sort((a, b) => a.log.createdTime - b.log.createdTime);
-
-  if (entries.length === 0) note("Nothing has been logged");
-  session.show(
-    entries.map(({ task, log }) => ({ ...log, referenceTaskName: task.referenceTaskName })),
-    () => entries.flatMap(({ task, log }) => logLines(task, log)),
-  );
-}
-
 export function runCommand(): Command {
   const run = new Command("run")
     .description('start, watch and steer runs; "run WORKFLOW" is short for "run start WORKFLOW"')
@@ -117,7 +100,7 @@ export function runCommand(): Command {
     .description("list runs, newest first")
     .option("--workflow <name>", "of this workflow")
     .option("--group <group>", "of this group")
-    .addOption(choicesOption("--status <statuses>", "in these states", STATUSES))
+    .addOption(choicesOption("--status <statuses>", "in these states", RUN_STATUSES))
     .option("--correlation-id <id>", "with this correlation id")
     .option("--since <time>", "started since a time, or within a duration such as 2h")
     .option("--text <text>", "with this text in them")
@@ -133,7 +116,8 @@ export function runCommand(): Command {
     .command("logs <id>")
     .description("print what a run's tasks have logged")
     .option("--task <ref>", "only this task, by its reference name")
-    .action(action(logs));
+    .option("-f, --follow", "go on until the run ends; with --json, one object a line")
+    .action(action(printLogs));
   addRunActions(run);
   return run;
 }

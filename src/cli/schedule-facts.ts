@@ -3,7 +3,9 @@ import { type ScheduleView, stringifyJson } from "../sdk/index.ts";
 import { facts } from "./terminal/table.ts";
 import { timeText } from "./terminal/times.ts";
 
-export function timingOf({ every, offset, cronExpression = "", cronSchedules }: ScheduleView): string {
+type Timing = Pick<ScheduleView, "every" | "offset" | "cronExpression" | "cronSchedules">;
+
+export function timingOf({ every, offset, cronExpression = "", cronSchedules }: Timing): string {
   if (every) return offset ? `every ${every}, offset ${offset}` : `every ${every}`;
   if (cronSchedules.length === 0) return cronExpression;
   return cronSchedules.map((entry) => [entry.cronExpression, entry.zoneId].filter(Boolean).join(" ")).join("; ");
@@ -22,7 +24,8 @@ export function scheduleFacts(schedule: ScheduleView): string[] {
   return facts({
     Schedule: schedule.name,
     Description: schedule.description,
-    Workflow: version ? `${name} v${version}` : name,
+    Job: schedule.job,
+    Workflow: !schedule.job && (version ? `${name} v${version}` : name),
     Input: Object.keys(input).length > 0 && stringifyJson(input),
     "Date inputs": dateInputs && stringifyJson(dateInputs),
     When: `${timingOf(schedule)}${syntaxInForce ? ` (${syntaxInForce})` : ""}`,

@@ -1,12 +1,13 @@
 import { Command } from "commander";
-import { DownbeatError, messageOf } from "../model/errors.ts";
-import { type BulkReply, ClientError, type SlotRecord } from "../sdk/index.ts";
+import { DownbeatError } from "../model/errors.ts";
+import type { SlotRecord } from "../sdk/index.ts";
 import { backfillCommand } from "./backfill.ts";
 import { readPayload } from "./files/payload.ts";
 import { follow } from "./follow.ts";
 import { scheduleFacts, stateOf, timingOf } from "./schedule-facts.ts";
 import { scheduleSaveCommand } from "./schedule-save.ts";
 import { FOLLOW_OPTION } from "./start.ts";
+import { forEach } from "./terminal/bulk.ts";
 import { type PagingOptions, choicesOption, paged, payloadOption } from "./terminal/options.ts";
 import { warn } from "./terminal/output.ts";
 import { type Session, action } from "./terminal/session.ts";
@@ -36,21 +37,6 @@ async function get(session: Session, name: string): Promise<void> {
   const schedule = await session.client.schedules.get(name);
   warn(schedule.warnings);
   session.show(schedule, () => scheduleFacts(schedule));
-}
-
-/** For what the API has no bulk form of. One name that fails does not stop the rest. */
-async function forEach(names: string[], act: (name: string) => Promise<void>): Promise<BulkReply> {
-  const [done, errors] = [[] as string[], new Map<string, string>()];
-  for (const name of names) {
-    try {
-      await act(name);
-      done.push(name);
-    } catch (error) {
-      if (!(error instanceof ClientError) || error.status === 0) throw error;
-      errors.set(name, messageOf(error));
-    }
-  }
-  return { bulkSuccessfulResults: done, bulkErrorResults: Object.fromEntries(errors) };
 }
 
 async function pause(session: Session, names: string[], options: { reason?: string }): Promise<void> {

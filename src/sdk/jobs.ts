@@ -5,6 +5,13 @@ import { Resource, path } from "./connection.ts";
 import { newKey } from "./idempotency.ts";
 import type { JobInput, Paging, Payload, Search } from "./inputs.ts";
 
+/** What saving a job again as it is would send. A pause becomes a field of its schedule. */
+export function requestOfJob(job: JobView): JobInput & { name: string } {
+  const { paused, pausedReason, schedule, createTime: _created, updateTime: _updated, ...rest } = job;
+  const { nextRunTime: _next, inWords: _words, warnings: _warnings, ...fields } = rest;
+  return { ...fields, schedule: schedule && { ...schedule, paused, pausedReason } };
+}
+
 export class Jobs extends Resource {
   list(paging: Paging = {}): Promise<Page<JobView>> {
     return this.http.json("GET", "/jobs", { query: paging });

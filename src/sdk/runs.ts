@@ -18,8 +18,6 @@ export interface RunState {
 
 export type RunLogLine = RunLog["lines"][number];
 
-const LOG_PAGE = 500;
-
 type LogPaging = { after?: number; size?: number };
 type Ids = readonly string[];
 type Reason = { reason?: string };
@@ -70,10 +68,10 @@ export class Runs extends Resource {
     // The status is read before the lines, so that none can arrive behind the last reading.
     for await (const _state of this.watch(id, { signal })) {
       for (;;) {
-        const { lines, cursor } = await this.logs(id, { after, size: LOG_PAGE, signal });
+        const { lines, cursor } = await this.logs(id, { after, signal });
+        if (lines.length === 0) break;
         after = cursor;
         yield* lines;
-        if (lines.length < LOG_PAGE) break;
       }
     }
   }

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { api } from "../api.ts";
+import { useJobNames } from "../jobs/queries.ts";
 import { StartFields } from "../schedules/start-fields.tsx";
 import type { DelayedStart, StartInput } from "../sdk.ts";
 import { useWords } from "../shell/preferences.ts";
@@ -13,6 +14,7 @@ import { uiWords } from "../words/ui.ts";
 export function DelayedDialog({ moving, onClose }: { moving?: DelayedStart; onClose: () => void }): ReactNode {
   const t = useWords(delayedWords);
   const { save } = useWords(uiWords);
+  const jobs = useJobNames();
   const [key, setKey] = useState(moving?.key ?? "");
   const [mode, setMode] = useState(moving ? "at" : "after");
   const [at, setAt] = useState(moving?.at);
@@ -58,7 +60,7 @@ export function DelayedDialog({ moving, onClose }: { moving?: DelayedStart; onCl
           <TextField required label={t.delay} hint="90s, 30m, 2h, 1d 12h" value={after} onChange={setAfter} />
         )}
       </div>
-      <StartFields value={startWorkflowRequest} onChange={setRequest} />
+      <StartFields jobs={jobs} value={startWorkflowRequest} onChange={setRequest} />
     </ActionDialog>
   );
 }

@@ -3,6 +3,7 @@ import { Check, Clock, Pencil, Plus, Timer, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link } from "react-router";
 import { api } from "../api.ts";
+import { useJobNames } from "../jobs/queries.ts";
 import { paths } from "../paths.ts";
 import type { DelayedStart } from "../sdk.ts";
 import { useDisabledBadge, useGroupColumn } from "../session/groups.tsx";
@@ -37,6 +38,7 @@ function useColumns(onMove: (start: DelayedStart) => void): Column<DelayedStart>
   const t = useWords(delayedWords);
   const ui = useWords(uiWords);
   const runs = useWords(runsWords);
+  const jobs = useJobNames();
   const disabledBadge = useDisabledBadge();
   const cancel = useAction({
     async call(key: string) {
@@ -50,7 +52,9 @@ function useColumns(onMove: (start: DelayedStart) => void): Column<DelayedStart>
     {
       header: runs.workflow,
       share: 20,
-      cell: ({ startWorkflowRequest: { name } }) => <Link to={paths.workflow(name)}>{name}</Link>,
+      cell: ({ startWorkflowRequest: { name } }) => (
+        <Link to={jobs.includes(name) ? paths.job(name) : paths.workflow(name)}>{name}</Link>
+      ),
     },
     ...useGroupColumn(),
     {

@@ -29,6 +29,8 @@ interface Named extends Shareable {
 
 interface Props<T extends Named> {
   parent: { to: string; label: string };
+  /** Where to go after a save, if not to the parent. */
+  pageOf?: (name: string) => string;
   newTitle: string;
   /** What deleting one does. */
   deleteBody: string;
@@ -63,12 +65,14 @@ function Editing<T extends Named>({ opened, resource, parent, ...props }: Props<
     async call() {
       const { value } = draft.latest();
       const name = textIn(value.name);
+      if (!name)
+        throw new ClientError("INVALID", t.needsName, { validationErrors: [{ path: "name", message: t.needsName }] });
       const stored = (await resource.list()).find((other) => other.name === name);
       if (!(await mayReplace({ title: name, stored, opened: opened?.name === name ? opened : undefined }, t))) return;
       const definition = withSharing(value, opened) as unknown as T;
       await (!stored && resource.create ? resource.create(definition) : resource.save(definition));
       toast(t.saved(name));
-      await leave(parent.to);
+      await leave(props.pageOf?.(name) ?? parent.to);
     },
   });
   const remove = useAction({

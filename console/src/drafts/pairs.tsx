@@ -1,9 +1,10 @@
 import { X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { objectIn } from "../graph/outline.ts";
-import { isJsonObject } from "../sdk.ts";
+import { isJsonObject, toText } from "../sdk.ts";
 import { useWords } from "../shell/preferences.ts";
 import { IconButton } from "../ui/button.tsx";
+import { Field } from "../ui/form.tsx";
 import { draftWords } from "../words/drafts.ts";
 import type { Bound } from "./fields.tsx";
 import { withKeyRenamed } from "./json-paths.ts";
@@ -25,8 +26,33 @@ export function Group({
   );
 }
 
-/** An object as rows of a name and a value. The keys in `except` have fields of their own. */
-export function Pairs({ of, except = [], ...field }: Bound & { except?: readonly string[] }): ReactNode {
+function TextValue({ of, label, takesFocus }: Bound & { takesFocus: boolean }): ReactNode {
+  return (
+    <Field hidesLabel label={label} problem={of.problem}>
+      {(control) => (
+        <input
+          className="input mono"
+          autoComplete="off"
+          spellCheck={false}
+          autoFocus={takesFocus}
+          value={toText(of.value ?? "")}
+          onChange={({ target }) => of.type(target.value)}
+          {...control}
+        />
+      )}
+    </Field>
+  );
+}
+
+interface PairsProps extends Bound {
+  /** These keys have fields of their own. */
+  except?: readonly string[];
+  /** Its values are text, even those that would read as JSON. */
+  isText?: boolean;
+}
+
+/** An object as rows of a name and a value. */
+export function Pairs({ of, except = [], isText, ...field }: PairsProps): ReactNode {
   const t = useWords(draftWords);
   const [added, setAdded] = useState<string>();
   // One expression may stand for the whole object.
@@ -47,7 +73,11 @@ export function Pairs({ of, except = [], ...field }: Bound & { except?: readonly
               taken={keys}
               onName={(name) => of.set(withKeyRenamed(object, key, name))}
             />
-            <Value hidesLabel keepsKey label={t.valueFor(key)} of={of.at(key)} takesFocus={key === added} />
+            {isText ? (
+              <TextValue label={t.valueFor(key)} of={of.at(key)} takesFocus={key === added} />
+            ) : (
+              <Value hidesLabel keepsKey label={t.valueFor(key)} of={of.at(key)} takesFocus={key === added} />
+            )}
             <IconButton small icon={X} label={t.remove(key)} onClick={() => of.at(key).set(undefined)} />
           </div>
         ))}

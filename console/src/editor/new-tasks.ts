@@ -3,19 +3,23 @@ import type { TaskType } from "../graph/task-types.tsx";
 import type { JsonObject, TaskDef } from "../sdk.ts";
 import type { editorWords } from "../words/editor.ts";
 
-export const PALETTE: Record<keyof typeof editorWords.en.groups, TaskType[]> = {
-  work: ["SIMPLE", "HTTP", "SUB_WORKFLOW", "START_WORKFLOW", "DYNAMIC"],
+/** Only a job makes a fan-out. */
+type NewType = Exclude<TaskType, "FAN_OUT">;
+
+export const PALETTE: Record<keyof typeof editorWords.en.groups, NewType[]> = {
+  work: ["SIMPLE", "HTTP", "JOB", "SUB_WORKFLOW", "START_WORKFLOW", "DYNAMIC"],
   flow: ["SWITCH", "FORK_JOIN", "FORK_JOIN_DYNAMIC", "DO_WHILE", "JOIN", "EXCLUSIVE_JOIN", "TERMINATE", "NOOP"],
   data: ["INLINE", "JSON_JQ_TRANSFORM", "SET_VARIABLE"],
   waiting: ["WAIT", "HUMAN", "EVENT"],
 };
 
 /** Switch and Script have replaced these, so only a search offers them. */
-export const OLDER_TYPES: TaskType[] = ["DECISION", "LAMBDA"];
+export const OLDER_TYPES: NewType[] = ["DECISION", "LAMBDA"];
 
-const STARTS: Record<TaskType, [name: string, fields?: JsonObject]> = {
+const STARTS: Record<NewType, [name: string, fields?: JsonObject]> = {
   SIMPLE: ["task"],
   HTTP: ["http", { inputParameters: { method: "GET" } }],
+  JOB: ["job"],
   SUB_WORKFLOW: ["sub_workflow"],
   START_WORKFLOW: ["start_workflow"],
   DYNAMIC: ["dynamic", { dynamicTaskNameParam: "taskName", inputParameters: { taskName: "" } }],
@@ -41,13 +45,19 @@ const STARTS: Record<TaskType, [name: string, fields?: JsonObject]> = {
 };
 
 /** A fork comes with its join. */
-export function newTasks(type: TaskType): JsonObject[] {
+export function newTasks(type: NewType): JsonObject[] {
   const [name, fields] = STARTS[type];
   const task = { name, taskReferenceName: name, type, ...fields };
   return type.startsWith("FORK") ? [task, ...newTasks("JOIN")] : [task];
 }
 
+const referenceFor = (name: string): string => name.replaceAll(/[^\p{L}\p{N}_]/gu, "_");
+
+export function taskForJob(name: string): JsonObject {
+  return { name, taskReferenceName: referenceFor(name), type: "JOB" };
+}
+
 export function taskFor({ name, inputKeys }: TaskDef): JsonObject {
   const inputParameters = Object.fromEntries(inputKeys.map((key) => [key, ""]));
-  return { name, taskReferenceName: name.replaceAll(/[^\p{L}\p{N}_]/gu, "_"), type: "SIMPLE", inputParameters };
+  return { name, taskReferenceName: referenceFor(name), type: "SIMPLE", inputParameters };
 }

@@ -1,6 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { followArrowKey } from "../graph/arrow-keys.ts";
 import { TypeIcon } from "../graph/task-types.tsx";
+import { useJobs } from "../jobs/queries.ts";
 import type { JsonObject } from "../sdk.ts";
 import { useWords } from "../shell/preferences.ts";
 import { Dialog } from "../ui/dialog.tsx";
@@ -9,11 +10,11 @@ import { NoMatches } from "../ui/states.tsx";
 import { editorWords } from "../words/editor.ts";
 import { graphWords } from "../words/graph.ts";
 import { useTaskDefs } from "../workflows/queries.ts";
-import { OLDER_TYPES, PALETTE, newTasks, taskFor } from "./new-tasks.ts";
+import { OLDER_TYPES, PALETTE, newTasks, taskFor, taskForJob } from "./new-tasks.ts";
 
 const SHOWN = 60;
 
-/** Finds a type of task, or a task definition, by typing. Enter takes the first. */
+/** Finds a type of task, a job or a task definition, by typing. Enter takes the first. */
 export function TaskPicker({
   onPick,
   onClose,
@@ -24,6 +25,7 @@ export function TaskPicker({
   const t = useWords(editorWords);
   const { types } = useWords(graphWords);
   const taskDefs = useTaskDefs().data ?? [];
+  const jobs = useJobs().data ?? [];
   const [search, setSearch] = useState("");
   const wanted = search.trim().toLowerCase();
 
@@ -33,6 +35,12 @@ export function TaskPicker({
       title: types[type],
       purpose: t.purposes[type],
       tasks: newTasks(type),
+    })),
+    ...jobs.map(({ name, description }) => ({
+      type: "JOB",
+      title: name,
+      purpose: description ?? types.JOB,
+      tasks: [taskForJob(name)],
     })),
     ...taskDefs.map((taskDef) => ({
       type: "SIMPLE",

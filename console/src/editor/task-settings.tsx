@@ -6,6 +6,7 @@ import { Count, Flag, Lines, Text } from "../drafts/fields.tsx";
 import { NameInput } from "../drafts/name-input.tsx";
 import type { Path, Step } from "../graph/outline.ts";
 import { TypeIcon, typeName } from "../graph/task-types.tsx";
+import { useJobNames } from "../jobs/queries.ts";
 import { useWords } from "../shell/preferences.ts";
 import { IconButton } from "../ui/button.tsx";
 import { Disclosure } from "../ui/form.tsx";
@@ -59,10 +60,13 @@ export function TaskSettings({ draft, step, task }: Props): ReactNode {
   const t = useWords(settingWords);
   const ui = useWords(uiWords);
   const taskNames = useTaskDefs().data?.map(({ name }) => name) ?? [];
+  const jobNames = useJobNames();
   const isForWorkers = step.type === "SIMPLE";
+  const isJob = step.type === "JOB";
   return (
     <>
       {isForWorkers && <Text of={task.at("name")} {...t.taskName} suggestions={taskNames} />}
+      {isJob && <Text of={task.at("name")} {...t.job} suggestions={jobNames} />}
       <NameInput
         {...t.reference}
         problem={task.at("taskReferenceName").problem}
@@ -72,7 +76,7 @@ export function TaskSettings({ draft, step, task }: Props): ReactNode {
       />
       <OperatorSettings {...{ draft, step, task, taskNames }} />
       <Disclosure label={ui.moreOptions}>
-        {!isForWorkers && <Text of={task.at("name")} {...t.definitionName} suggestions={taskNames} />}
+        {!isForWorkers && !isJob && <Text of={task.at("name")} {...t.definitionName} suggestions={taskNames} />}
         <Lines of={task.at("description")} label={ui.description} />
         {!STEERING.includes(step.type) && (
           <>

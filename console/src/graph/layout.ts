@@ -150,7 +150,10 @@ export function layOut(root: Branch, { markOf, isFolded, branchLimit, isRun }: L
       right: Math.max(edge - GUTTER - middle, HALF),
       height,
       place(x, y) {
-        const hasForked = node(step).place(x, y, true);
+        const hasEnded = node(step).place(x, y, true);
+        // A fan-out is its own join: it stays open while its branches work.
+        const isOwnJoin = step.type === "FAN_OUT";
+        const hasForked = hasEnded || (isOwnJoin && markOf(step)?.status !== undefined);
         const outcomes = columns.map(({ branch, ...column }, index) => {
           const at = x + (axes[index] ?? 0) - middle;
           const isTaken =
@@ -166,6 +169,7 @@ export function layOut(root: Branch, { markOf, isFolded, branchLimit, isRun }: L
           );
           return flows;
         });
+        if (isOwnJoin) return hasEnded;
         return outcomes.includes(true) || (hasForked && step.branches.length === 0);
       },
     };

@@ -32,7 +32,9 @@ export const listIn = (value: unknown): unknown[] => (Array.isArray(value) ? val
 export const objectIn = (value: unknown): JsonObject => (isJsonObject(value) ? value : {});
 
 export const isSwitch = ({ type }: Pick<Step, "type">): boolean => type === "SWITCH" || type === "DECISION";
-export const isFork = ({ type }: Pick<Step, "type">): boolean => type === "FORK_JOIN" || type === "FORK_JOIN_DYNAMIC";
+/** Its branches are known only in a run. */
+export const spawns = ({ type }: Pick<Step, "type">): boolean => type === "FORK_JOIN_DYNAMIC" || type === "FAN_OUT";
+export const isFork = ({ type }: Pick<Step, "type">): boolean => type === "FORK_JOIN" || spawns({ type });
 
 function branchesOf({ task, path, type, ref }: Omit<Step, "branches">, spawned?: Spawned): Branch[] {
   const branch = (tasks: unknown, ...keys: Path): Branch => outline(tasks, spawned, [...path, ...keys]);
@@ -46,8 +48,7 @@ function branchesOf({ task, path, type, ref }: Omit<Step, "branches">, spawned?:
     ];
   }
   if (type === "FORK_JOIN") return listIn(task.forkTasks).map((tasks, index) => branch(tasks, "forkTasks", index));
-  if (type === "FORK_JOIN_DYNAMIC")
-    return (spawned?.(ref) ?? []).map((child, index) => branch([child], "spawned", index));
+  if (spawns({ type })) return (spawned?.(ref) ?? []).map((child, index) => branch([child], "spawned", index));
   return type === "DO_WHILE" ? [branch(task.loopOver, "loopOver")] : [];
 }
 

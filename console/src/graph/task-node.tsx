@@ -26,7 +26,10 @@ export function TaskNode({ shape: { x, y, step, mark, isFolded }, draggable, onS
       : warnings.length > 0
         ? { tone: "amber", icon: TriangleAlert, text: t.problems(warnings.length) }
         : undefined;
-  const kind = step.type === "SIMPLE" && step.name && step.name !== step.ref ? step.name : typeName(step.type, t);
+  const kind =
+    (step.type === "SIMPLE" || step.type === "JOB") && step.name && step.name !== step.ref
+      ? step.name
+      : typeName(step.type, t);
   const detail = problems[0] ?? note ?? (isFolded ? t.tasksInside(everyStep(step.branches).length) : kind);
 
   return (

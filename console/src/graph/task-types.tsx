@@ -1,6 +1,7 @@
 import {
   Box,
   Braces,
+  BriefcaseBusiness,
   Circle,
   Code,
   Cog,
@@ -39,6 +40,7 @@ const LOOKS: Record<TaskType, [LucideIcon, Tone]> = {
   DECISION: [Split, "amber"],
   FORK_JOIN: [GitFork, "amber"],
   FORK_JOIN_DYNAMIC: [Network, "amber"],
+  FAN_OUT: [Network, "amber"],
   JOIN: [Merge, "amber"],
   EXCLUSIVE_JOIN: [GitMerge, "amber"],
   DO_WHILE: [Repeat, "amber"],
@@ -47,6 +49,7 @@ const LOOKS: Record<TaskType, [LucideIcon, Tone]> = {
   WAIT: [Timer, "pink"],
   HUMAN: [UserCheck, "pink"],
   EVENT: [Radio, "pink"],
+  JOB: [BriefcaseBusiness, "blue"],
   SUB_WORKFLOW: [Workflow, "blue"],
   START_WORKFLOW: [Play, "blue"],
 };

@@ -5,7 +5,7 @@ import { useWords } from "../shell/preferences.ts";
 import { graphWords } from "../words/graph.ts";
 import { NODE, type Shape, layOut } from "./layout.ts";
 import type { MarkOf } from "./marks.ts";
-import { type Spawned, type Step, everyStep, idOf, outline } from "./outline.ts";
+import { type Spawned, type Step, everyStep, idOf, outline, spawns } from "./outline.ts";
 import { TaskNode } from "./task-node.tsx";
 import { Viewport } from "./viewport.tsx";
 
@@ -45,7 +45,7 @@ export function WorkflowGraph({
   const root = useMemo(() => outline(tasks, spawned), [tasks, spawned]);
 
   const branchLimit = (step: Step): number =>
-    limits.get(step.ref) ?? (step.type === "FORK_JOIN_DYNAMIC" ? SPAWNED_AT_FIRST : BRANCHES_AT_FIRST);
+    limits.get(step.ref) ?? (spawns(step) ? SPAWNED_AT_FIRST : BRANCHES_AT_FIRST);
   const holdsSelection = (step: Step): boolean => everyStep(step.branches).some((inner) => markOf(inner)?.selected);
   const isFolded = (step: Step): boolean => folded.has(step.ref) && !holdsSelection(step);
   const layout = layOut(root, { markOf, isRun, branchLimit, isFolded });
@@ -106,7 +106,7 @@ export function WorkflowGraph({
             style={{ ...style, height: NODE.height }}
             onClick={count > 0 ? widen : () => onSelect?.(step)}
           >
-            {count > 0 ? t.moreBranches(count) : step.type === "FORK_JOIN_DYNAMIC" && !isRun ? t.eachItem : "…"}
+            {count > 0 ? t.moreBranches(count) : spawns(step) && !isRun ? t.eachItem : "…"}
           </button>
         );
       }

@@ -132,7 +132,7 @@ export function Online(): ReactNode {
     </div>
   );
   return (
-    <Card title={t.online} actions={<Link to="/queues?tab=workers">{t.seeAll}</Link>}>
+    <Card title={t.online} actions={<Link to="/workers">{t.seeAll}</Link>}>
       <Loaded query={query}>
         {([workers, nodes]) => (
           <>

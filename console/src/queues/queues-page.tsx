@@ -1,10 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
-import { Layers, Server, Undo2 } from "lucide-react";
+import { Layers, Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { api } from "../api.ts";
 import { paths } from "../paths.ts";
-import { type WorkerView, everyResult } from "../sdk.ts";
 import { useMay } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
 import { useAction } from "../ui/action.ts";
@@ -14,12 +13,12 @@ import { NamedList } from "../ui/named-list.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty } from "../ui/states.tsx";
 import type { Column } from "../ui/table.tsx";
-import { Tabs } from "../ui/tabs.tsx";
 import { Time } from "../ui/time.tsx";
 import { useParam } from "../ui/url-state.ts";
 import { queueWords } from "../words/queues.ts";
 import { shellWords } from "../words/shell.ts";
 import { uiWords } from "../words/ui.ts";
+import { onlineWorkers } from "../workers/queries.ts";
 import { WaitingTasks } from "./waiting-tasks.tsx";
 
 const REFRESH_MS = 3000;
@@ -31,8 +30,6 @@ interface Queue {
   workers: string[];
   lastPollTime?: number;
 }
-
-const onlineWorkers = (): Promise<WorkerView[]> => everyResult((paging) => api().workers.list(paging));
 
 /** Every queue that holds a task or was ever polled. */
 async function readQueues(): Promise<Queue[]> {
@@ -112,45 +109,12 @@ function Queues(): ReactNode {
   );
 }
 
-function Workers(): ReactNode {
-  const t = useWords(queueWords);
-  const query = useQuery({
-    queryKey: ["workers"],
-    queryFn: async () =>
-      (await onlineWorkers()).map((worker) => ({
-        ...worker,
-        name: worker.workerId,
-        description: worker.queues.join(", "),
-      })),
-    refetchInterval: REFRESH_MS,
-  });
-  return (
-    <NamedList
-      label={t.workers}
-      query={query}
-      columns={[
-        { header: t.worker, share: 30, cell: ({ name }) => name },
-        { header: t.polls, share: 55, cell: ({ description }) => <span title={description}>{description}</span> },
-        { header: t.lastPoll, cell: ({ lastPollTime }) => <Time relative at={lastPollTime} /> },
-      ]}
-      empty={<Empty icon={Server} title={t.noWorkers} hint={t.noWorkersHint} />}
-    />
-  );
-}
-
 export function Component(): ReactNode {
-  const t = useWords(queueWords);
   const { queues } = useWords(shellWords);
   const [opened, open] = useParam("queue");
   return (
     <Page title={queues}>
-      <Tabs
-        label={queues}
-        tabs={[
-          { id: "queues", label: queues, content: <Queues /> },
-          { id: "workers", label: t.workers, content: <Workers /> },
-        ]}
-      />
+      <Queues />
       {opened && <WaitingTasks queue={opened} onClose={() => open("")} />}
     </Page>
   );

@@ -1,15 +1,20 @@
 /** What can be done to a whole run. */
-import { Ban, Pause, Play, RotateCcw, RotateCw, Trash2, Wrench } from "lucide-react";
+import { Ban, BriefcaseBusiness, Pause, Play, Repeat2, RotateCcw, RotateCw, Trash2, Wrench } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useNavigate } from "react-router";
 import { api } from "../api.ts";
+import { paths } from "../paths.ts";
+import type { RunView } from "../sdk.ts";
 import { useWords } from "../shell/preferences.ts";
 import { ActionDialog } from "../ui/action-dialog.tsx";
 import { useAction } from "../ui/action.ts";
-import { Button, IconButton } from "../ui/button.tsx";
+import { Button, IconButton, LinkButton } from "../ui/button.tsx";
 import { DialogButton } from "../ui/dialog-button.tsx";
 import { CheckField, TextField } from "../ui/form.tsx";
+import { jobWords } from "../words/jobs.ts";
+import { machineWords } from "../words/machines.ts";
 import { runWords } from "../words/run.ts";
+import { sceneWords } from "../words/scenes.ts";
 import { uiWords } from "../words/ui.ts";
 import { FixDialog } from "./fix-dialog.tsx";
 import type { ShownRun } from "./shown-run.ts";
@@ -75,7 +80,8 @@ function EndedActions(shown: ShownRun): ReactNode {
   const t = useWords(runWords);
   const ui = useWords(uiWords);
   const navigate = useNavigate();
-  const { id, outline } = shown;
+  const { redo } = useWords(machineWords);
+  const { id, run, outline } = shown;
   const retry = useAction({ call: () => api().runs.retry(id, { resumeSubworkflowTasks: true }), done: t.goesOn });
   const remove = useAction({
     call: () => api().runs.remove(id),
@@ -90,7 +96,12 @@ function EndedActions(shown: ShownRun): ReactNode {
       <DialogButton icon={RotateCcw} dialog={(close) => <RestartDialog id={id} onClose={close} />}>
         {t.restart}
       </DialogButton>
-      {isUnfinished(outline.status) && (
+      {isUnfinished(outline.status) && run.kind === "JOB" && (
+        <Button kind="primary" icon={RotateCw} title={t.retryBody} busy={retry.busy} onClick={() => retry.run()}>
+          {redo}
+        </Button>
+      )}
+      {isUnfinished(outline.status) && run.kind !== "JOB" && (
         <>
           <Button icon={RotateCw} title={t.retryHint} busy={retry.busy} onClick={() => retry.run()}>
             {t.retry}
@@ -101,6 +112,22 @@ function EndedActions(shown: ShownRun): ReactNode {
         </>
       )}
     </>
+  );
+}
+
+/** The way from the run of a job or of a retry item to what it belongs to. */
+export function OriginButton({ run: { kind, workflowName, correlationId = "" } }: { run: RunView }): ReactNode {
+  const { openJob } = useWords(jobWords);
+  const { openItem } = useWords(sceneWords);
+  if (kind === "WORKFLOW") return null;
+  return kind === "JOB" ? (
+    <LinkButton icon={BriefcaseBusiness} to={paths.job(workflowName)}>
+      {openJob}
+    </LinkButton>
+  ) : (
+    <LinkButton icon={Repeat2} to={paths.retryItem(workflowName, correlationId)}>
+      {openItem}
+    </LinkButton>
   );
 }
 

@@ -1,6 +1,6 @@
 import { type ReactNode, useCallback, useState } from "react";
 import { type Mark, hasPassed } from "../graph/marks.ts";
-import type { Step } from "../graph/outline.ts";
+import { type Step, spawns } from "../graph/outline.ts";
 import { WorkflowGraph } from "../graph/workflow-graph.tsx";
 import type { TaskOutline } from "../sdk.ts";
 import { useWords } from "../shell/preferences.ts";
@@ -31,7 +31,7 @@ export function RunGraph({ run, tree, selection: { ref, pins, selectRef } }: Sho
   function noteOn(task: TaskOutline, attempts: number): string | undefined {
     const { status, pass, startTime, endTime } = task;
     if (pass) return t.passOf(Math.min(pins.get(task.ref) ?? pass, pass), pass);
-    if (task.type === "FORK_JOIN_DYNAMIC") {
+    if (spawns(task)) {
       const branches = [...new Map(tree.inside(task).map((child) => [child.ref, child.status])).values()];
       return t.doneOf(branches.filter(hasPassed).length, branches.length);
     }

@@ -13,11 +13,13 @@ import { Loaded } from "../ui/states.tsx";
 import { Tabs } from "../ui/tabs.tsx";
 import { Duration, Elapsed, Time } from "../ui/time.tsx";
 import { graphWords } from "../words/graph.ts";
+import { machineWords } from "../words/machines.ts";
 import { runWords } from "../words/run.ts";
 import { shellWords } from "../words/shell.ts";
+import { Machines } from "./machines.tsx";
 import { useExplanation, useOutline, useRun } from "./queries.ts";
 import { causeOf } from "./reason.ts";
-import { RunActions } from "./run-actions.tsx";
+import { OriginButton, RunActions } from "./run-actions.tsx";
 import { RunGraph } from "./run-graph.tsx";
 import { RunPanel } from "./run-panel.tsx";
 import { type ShownRun, useSelection } from "./shown-run.ts";
@@ -42,6 +44,7 @@ interface Props {
 function RunPage({ id, run, outline, warning }: Props): ReactNode {
   const t = useWords(runWords);
   const { graph } = useWords(graphWords);
+  const { byMachine } = useWords(machineWords);
   const { status, tasks } = outline;
   const tree = useMemo(() => new TaskTree(tasks), [tasks]);
   const { task: blamed } = causeOf(run.reasonForIncompletion);
@@ -65,9 +68,13 @@ function RunPage({ id, run, outline, warning }: Props): ReactNode {
         </>
       }
       actions={
-        <Allowed to="operate" group={run.group}>
-          <RunActions {...shown} />
-        </Allowed>
+        <>
+          <OriginButton run={run} />
+          {/* An item is steered in its scene, by its own verbs. */}
+          <Allowed to="operate" group={run.group}>
+            {run.kind !== "RETRY" && <RunActions {...shown} />}
+          </Allowed>
+        </>
       }
       subtitle={
         <div className="run-facts row wrap">
@@ -87,6 +94,7 @@ function RunPage({ id, run, outline, warning }: Props): ReactNode {
           <Tabs
             label={t.views}
             tabs={[
+              ...(run.kind === "JOB" ? [{ id: "machines", label: byMachine, content: <Machines {...shown} /> }] : []),
               { id: "graph", label: graph, content: <RunGraph {...shown} /> },
               { id: "timeline", label: t.timeline, count: tasks.length, content: <Timeline {...shown} /> },
             ]}

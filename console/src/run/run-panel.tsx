@@ -9,7 +9,9 @@ import { Card, Facts } from "../ui/page.tsx";
 import { RunLink } from "../ui/sentence.tsx";
 import { type Tab, Tabs } from "../ui/tabs.tsx";
 import { Time } from "../ui/time.tsx";
+import { jobWords } from "../words/jobs.ts";
 import { runWords } from "../words/run.ts";
+import { sceneWords } from "../words/scenes.ts";
 import { workflowWords } from "../words/workflows.ts";
 import { useVariables } from "./queries.ts";
 import type { ShownRun } from "./shown-run.ts";
@@ -21,7 +23,9 @@ export function payloadTab(id: string, label: string, value: JsonObject): Tab {
 export function RunPanel({ run }: ShownRun): ReactNode {
   const t = useWords(runWords);
   const w = useWords(workflowWords);
-  const { workflowName: name, workflowVersion: version, parentWorkflowId } = run;
+  const { job } = useWords(jobWords);
+  const { scene } = useWords(sceneWords);
+  const { kind, workflowName: name, workflowVersion: version, parentWorkflowId } = run;
   const schedule = textIn(run.input._startedByScheduler);
   const domains = Object.entries(run.taskToDomain).map((pair) => pair.join(" → "));
   const tabs = [payloadTab("input", t.input, run.input), payloadTab("output", t.output, run.output)];
@@ -33,7 +37,12 @@ export function RunPanel({ run }: ShownRun): ReactNode {
       <div className="card-body stack scrolls">
         <Facts
           facts={[
-            [t.workflow, <Link to={paths.workflow(name, version)}>{`${name} v${version}`}</Link>],
+            [
+              t.workflow,
+              kind === "WORKFLOW" && <Link to={paths.workflow(name, version)}>{`${name} v${version}`}</Link>,
+            ],
+            [job, kind === "JOB" && <Link to={paths.job(name)}>{name}</Link>],
+            [scene, kind === "RETRY" && <Link to={paths.scene(name)}>{name}</Link>],
             [t.schedule, schedule && <Link to={paths.schedule(schedule)}>{schedule}</Link>],
             [t.parent, parentWorkflowId && <RunLink id={parentWorkflowId} />],
             [t.event, run.event],

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { useJobNames } from "../jobs/queries.ts";
 import { GroupFilter } from "../session/groups.tsx";
 import { useWords } from "../shell/preferences.ts";
 import { Button } from "../ui/button.tsx";
@@ -15,7 +16,7 @@ export function FilterBar({ filters }: { filters: Filters }): ReactNode {
   const t = useWords(runsWords);
   const { statuses } = useWords(uiWords);
   const setParams = useSetParams();
-  const workflows = useWorkflowNames().map((name) => ({ value: name, label: name }));
+  const workflows = [...useWorkflowNames(), ...useJobNames()].map((name) => ({ value: name, label: name }));
   const set = (changes: Parameters<typeof setParams>[0]): void => setParams({ ...changes, page: undefined });
   const range = filters.from || filters.to ? "custom" : filters.range;
 

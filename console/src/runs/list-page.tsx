@@ -1,73 +1,27 @@
 import "./runs.css";
 
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { Activity, CornerDownRight } from "lucide-react";
+import { Activity } from "lucide-react";
 import type { ReactNode } from "react";
-import { Link } from "react-router";
 import { api } from "../api.ts";
-import { paths } from "../paths.ts";
-import { reasonInBrief } from "../run/reason.ts";
-import { isLive } from "../run/status.ts";
-import type { RunSummary } from "../sdk.ts";
-import { useGroupColumn } from "../session/groups.tsx";
 import { useMay } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
-import { StatusBadge } from "../ui/badge.tsx";
 import { BulkBar } from "../ui/bulk.tsx";
 import { LinkButton } from "../ui/button.tsx";
 import { Card, Page } from "../ui/page.tsx";
 import { useRowSelection } from "../ui/selection.ts";
-import { shortId } from "../ui/sentence.tsx";
 import { useSettled } from "../ui/settled.ts";
 import { Empty, Loaded, NoMatches } from "../ui/states.tsx";
-import { type Column, Table } from "../ui/table.tsx";
-import { Duration, Elapsed, Time } from "../ui/time.tsx";
+import { Table } from "../ui/table.tsx";
 import { usePaging } from "../ui/url-state.ts";
 import { runsWords } from "../words/runs.ts";
 import { shellWords } from "../words/shell.ts";
-import { workflowWords } from "../words/workflows.ts";
 import { useBulkActions } from "./bulk-actions.ts";
+import { useRunColumns } from "./columns.tsx";
 import { FilterBar, MoreFilters } from "./filter-bar.tsx";
 import { searchFor, useFilters } from "./filters.ts";
 
 const REFRESH_MS = 3000;
-
-function useColumns(): Column<RunSummary>[] {
-  const t = useWords(runsWords);
-  const { correlationId } = useWords(workflowWords);
-  const groupColumn = useGroupColumn();
-  return [
-    {
-      header: t.run,
-      share: 24,
-      cell: ({ workflowId, workflowType, parentWorkflowId }) => (
-        <Link className="run-name" to={paths.run(workflowId)} title={`${workflowType}\n${workflowId}`}>
-          {parentWorkflowId && <CornerDownRight role="img" aria-hidden={false} aria-label={t.subWorkflow} />}
-          <span className="clip">{workflowType}</span> <code className="muted">#{shortId(workflowId)}</code>
-        </Link>
-      ),
-    },
-    ...groupColumn,
-    { header: t.status, cell: ({ status }) => <StatusBadge status={status} /> },
-    { header: t.started, cell: ({ startTime }) => <Time at={startTime} /> },
-    {
-      header: t.duration,
-      end: true,
-      cell: ({ status, startTime = "", executionTime }) =>
-        isLive(status) ? <Elapsed since={Date.parse(startTime)} /> : <Duration ms={executionTime} />,
-    },
-    { header: correlationId, share: 11, cell: (run) => <span title={run.correlationId}>{run.correlationId}</span> },
-    {
-      header: t.reason,
-      share: groupColumn.length > 0 ? 22 : 34,
-      cell: ({ reasonForIncompletion: reason }) => (
-        <span className="muted" title={reason}>
-          {reasonInBrief(reason)}
-        </span>
-      ),
-    },
-  ];
-}
 
 export function Component(): ReactNode {
   const t = useWords(runsWords);
@@ -87,7 +41,7 @@ export function Component(): ReactNode {
     placeholderData: keepPreviousData,
   });
   const selected = query.data?.results.filter(({ workflowId }) => selection.keys.has(workflowId)) ?? [];
-  const columns = useColumns();
+  const columns = useRunColumns();
 
   const empty =
     Object.values(filters).some(Boolean) || start > 0 ? (

@@ -1,5 +1,7 @@
 /** A schedule while it is being edited, and what is sent for it. */
-import type { PreviewInput, Schedule, ScheduleInput, ScheduleView, StartInput } from "../sdk.ts";
+import { listIn, objectIn, textIn } from "../graph/outline.ts";
+import type { PreviewInput, Schedule, ScheduleInput, ScheduleView, SchedulerStatus, StartInput } from "../sdk.ts";
+import { readerZone } from "../ui/time-field.tsx";
 
 const FIRST_RATE = "15m";
 
@@ -28,20 +30,23 @@ const PLAIN_FIELDS = [
   "pauseAfterFailures",
 ] as const;
 
-export interface Draft extends Partial<
+const NUMBER_FIELDS = [
+  "anchor",
+  "scheduleStartTime",
+  "scheduleEndTime",
+  "catchupPerSecond",
+  "startingDeadlineSeconds",
+  "jitterSeconds",
+  "pauseAfterFailures",
+];
+
+/** When a schedule fires, whether it is a job's or one of its own. */
+export interface Timing extends Partial<
   Pick<
     Schedule,
-    | (typeof PLAIN_FIELDS)[number]
-    | "description"
-    | "group"
-    | "zoneId"
-    | "runCatchupScheduleInstances"
-    | "scheduleStartTime"
-    | "scheduleEndTime"
+    (typeof PLAIN_FIELDS)[number] | "zoneId" | "runCatchupScheduleInstances" | "scheduleStartTime" | "scheduleEndTime"
   >
 > {
-  name: string;
-  startWorkflowRequest: StartInput;
   isRate: boolean;
   /** A rate has the zone of the first. */
   expressions: [Expression, ...Expression[]];
@@ -50,59 +55,60 @@ export interface Draft extends Partial<
   dateInputs: DateInput[];
 }
 
+export interface Draft extends Timing, Pick<Schedule, "description" | "group"> {
+  name: string;
+  startWorkflowRequest: StartInput;
+}
+
 export interface DraftProps {
-  draft: Draft;
-  set: (change: Partial<Draft>) => void;
+  draft: Timing;
+  set: (change: Partial<Timing>) => void;
 }
 
-export function newDraft(startWorkflowRequest: StartInput, zoneId: string): Draft {
+export function newTiming({ defaultZoneId }: SchedulerStatus): Timing {
+  // UTC is what a server has when nobody has chosen a zone for it.
+  return timingIn({ cronExpression: "0 9 * * *", zoneId: defaultZoneId === "UTC" ? readerZone : defaultZoneId });
+}
+
+/** It is read from any JSON, as a job's may be being typed. */
+export function timingIn(value: unknown): Timing {
+  const schedule = objectIn(value);
+  const zoneId = textIn(schedule.zoneId);
+  const [first = { text: textIn(schedule.cronExpression), zoneId }, ...others] = listIn(schedule.cronSchedules)
+    .map(objectIn)
+    .map((entry) => ({ text: textIn(entry.cronExpression), zoneId: textIn(entry.zoneId) || zoneId }));
+  const text = <T extends string>(key: string): T | undefined => (textIn(schedule[key]) as T) || undefined;
+  const names = (key: string): string[] | undefined => (schedule[key] ? listIn(schedule[key]).map(textIn) : undefined);
+  const numbers = NUMBER_FIELDS.filter((key) => typeof schedule[key] === "number").map((key) => [key, schedule[key]]);
   return {
-    name: "",
-    startWorkflowRequest,
-    isRate: false,
-    expressions: [{ text: "0 9 * * *", zoneId }],
-    every: FIRST_RATE,
-    offset: "",
-    dateInputs: [],
-  };
-}
-
-export function expressionsOf({ cronSchedules, cronExpression = "", zoneId }: ScheduleView): Draft["expressions"] {
-  const [first = { text: cronExpression, zoneId }, ...others] = cronSchedules.map((entry) => ({
-    text: entry.cronExpression,
-    zoneId: entry.zoneId ?? zoneId,
-  }));
-  return [first, ...others];
-}
-
-export function draftOf(schedule: ScheduleView): Draft {
-  const { every, offset = "", dateInputs = {} } = schedule;
-  return {
-    ...schedule,
-    isRate: every !== undefined,
-    expressions: expressionsOf(schedule),
-    every: every ?? FIRST_RATE,
-    offset,
-    dateInputs: Object.entries(dateInputs).map(([key, input]) => ({
+    ...(Object.fromEntries(numbers) as Partial<Timing>),
+    zoneId,
+    syntax: text("syntax"),
+    clockChange: text("clockChange"),
+    overlapPolicy: text("overlapPolicy"),
+    excludeCalendars: names("excludeCalendars"),
+    includeCalendars: names("includeCalendars"),
+    runCatchupScheduleInstances: schedule.runCatchupScheduleInstances === true,
+    isRate: schedule.every != null,
+    expressions: [first, ...others],
+    every: text("every") ?? FIRST_RATE,
+    offset: textIn(schedule.offset),
+    dateInputs: Object.entries(objectIn(schedule.dateInputs)).map(([key, input]) => ({
       key,
-      format: input.format,
-      offset: input.offset ?? "",
+      format: textIn(objectIn(input).format) || "yyyy-MM-dd",
+      offset: textIn(objectIn(input).offset),
     })),
   };
 }
 
+export function draftOf(schedule: ScheduleView): Draft {
+  const { name, description, group, startWorkflowRequest } = schedule;
+  return { name, description, group, startWorkflowRequest, ...timingIn(schedule) };
+}
+
 /** One of Downbeat's fields keeps its stored value unless it is null, so each that is empty is sent as that. */
-export function requestOf(draft: Draft): ScheduleInput {
-  const {
-    name,
-    description,
-    startWorkflowRequest,
-    runCatchupScheduleInstances,
-    scheduleStartTime,
-    scheduleEndTime,
-    isRate,
-    expressions,
-  } = draft;
+export function timingFields(draft: Timing): Omit<ScheduleInput, "name" | "startWorkflowRequest"> {
+  const { runCatchupScheduleInstances, scheduleStartTime, scheduleEndTime, isRate, expressions } = draft;
   const [first] = expressions;
   const entries = isRate
     ? []
@@ -112,10 +118,6 @@ export function requestOf(draft: Draft): ScheduleInput {
   );
   return {
     ...Object.fromEntries(PLAIN_FIELDS.map((field) => [field, draft[field] ?? null])),
-    name,
-    description: description || undefined,
-    group: draft.group,
-    startWorkflowRequest,
     runCatchupScheduleInstances,
     scheduleStartTime,
     scheduleEndTime,
@@ -127,8 +129,13 @@ export function requestOf(draft: Draft): ScheduleInput {
   };
 }
 
+export function requestOf(draft: Draft): ScheduleInput {
+  const { name, description, group, startWorkflowRequest } = draft;
+  return { ...timingFields(draft), name, description: description || undefined, group, startWorkflowRequest };
+}
+
 /** One for each expression. A rate counts from its anchor, else from its start time, else from the schedule's creation. */
-export function previewsOf(draft: Draft, createTime?: number): PreviewInput[] {
+export function previewsOf(draft: Timing, createTime?: number): PreviewInput[] {
   const { syntax, clockChange, excludeCalendars, includeCalendars, every, offset, expressions } = draft;
   const shared = {
     clockChange,

@@ -2,7 +2,7 @@ import "./schedules.css";
 
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
-import { useNavigate, useParams } from "react-router";
+import { Navigate, useNavigate, useParams } from "react-router";
 import { api } from "../api.ts";
 import { paths } from "../paths.ts";
 import { type ScheduleView, everyResult } from "../sdk.ts";
@@ -15,7 +15,6 @@ import { Button, LinkButton } from "../ui/button.tsx";
 import { Form, TextField } from "../ui/form.tsx";
 import { Card, Page } from "../ui/page.tsx";
 import { Loaded, Notice } from "../ui/states.tsx";
-import { readerZone } from "../ui/time-field.tsx";
 import { useParam } from "../ui/url-state.ts";
 import { ownerWords } from "../words/owners.ts";
 import { scheduleFormWords } from "../words/schedule-form.ts";
@@ -23,7 +22,7 @@ import { scheduleWords } from "../words/schedules.ts";
 import { shellWords } from "../words/shell.ts";
 import { uiWords } from "../words/ui.ts";
 import { sampleInput } from "../workflows/sample-input.ts";
-import { type Draft, draftOf, newDraft, requestOf } from "./draft.ts";
+import { type Draft, draftOf, newTiming, requestOf } from "./draft.ts";
 import { NextTimes } from "./next-times.tsx";
 import { DateInputFields, DayFields, PolicyFields } from "./option-fields.tsx";
 import { StartFields } from "./start-fields.tsx";
@@ -40,9 +39,8 @@ async function readStart(name: string | undefined, workflow: string): Promise<St
     return { first: draftOf(stored), stored };
   }
   const input = workflow ? sampleInput(await api().workflows.get(workflow)) : {};
-  // UTC is what a server has when nobody has chosen a zone for it.
-  const { defaultZoneId } = await api().schedules.status();
-  return { first: newDraft({ name: workflow, input }, defaultZoneId === "UTC" ? readerZone : defaultZoneId) };
+  const timing = newTiming(await api().schedules.status());
+  return { first: { name: "", startWorkflowRequest: { name: workflow, input }, ...timing } };
 }
 
 async function isTaken(name: string): Promise<boolean> {
@@ -135,6 +133,8 @@ export function Component(): ReactNode {
     queryFn: () => readStart(name, workflow),
     gcTime: 0,
   });
+  const job = query.data?.stored?.job;
+  if (job !== undefined) return <Navigate replace to={paths.editJob(job)} />;
   const parent =
     name === undefined ? { to: "/schedules", label: schedules } : { to: paths.schedule(name), label: name };
   return (

@@ -21,6 +21,7 @@ import { Empty, Loaded, NoMatches } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { Time } from "../ui/time.tsx";
 import { useFilter, usePaging } from "../ui/url-state.ts";
+import { jobWords } from "../words/jobs.ts";
 import { runWords } from "../words/run.ts";
 import { runsWords } from "../words/runs.ts";
 import { scheduleWords } from "../words/schedules.ts";
@@ -34,6 +35,7 @@ function useColumns(): Column<ScheduleView>[] {
   const t = useWords(scheduleWords);
   const ui = useWords(uiWords);
   const { status } = useWords(runsWords);
+  const { job: jobWord } = useWords(jobWords);
   const twoLines = (first: ReactNode, second: string): ReactNode => (
     <>
       {first}
@@ -44,8 +46,10 @@ function useColumns(): Column<ScheduleView>[] {
     {
       header: ui.name,
       share: 24,
-      cell: ({ name, startWorkflowRequest }) =>
-        twoLines(<Link to={paths.schedule(name)}>{name}</Link>, startWorkflowRequest.name),
+      cell: ({ name, job, startWorkflowRequest }) =>
+        job === undefined
+          ? twoLines(<Link to={paths.schedule(name)}>{name}</Link>, startWorkflowRequest.name)
+          : twoLines(<Link to={paths.job(job)}>{name}</Link>, jobWord),
     },
     {
       header: t.when,

@@ -10,7 +10,7 @@ import { type Column, Table } from "../ui/table.tsx";
 import { readerZone } from "../ui/time-field.tsx";
 import { Time, formatTime } from "../ui/time.tsx";
 import { SYNTAX_NAMES, scheduleFormWords } from "../words/schedule-form.ts";
-import { type Draft, previewsOf } from "./draft.ts";
+import { type Timing, previewsOf } from "./draft.ts";
 
 const COUNT = 6;
 
@@ -57,7 +57,7 @@ function merged(previews: Preview[], end: number | undefined): ZonedTime[] {
 }
 
 /** What a draft's expressions mean and when they fire next, as the server reads them. */
-export function NextTimes({ draft, createTime }: { draft: Draft; createTime?: number }): ReactNode {
+export function NextTimes({ draft, createTime }: { draft: Timing; createTime?: number }): ReactNode {
   const t = useWords(scheduleFormWords);
   const { scheduleStartTime: start = 0, scheduleEndTime } = draft;
   const requests = useSettled(JSON.stringify(previewsOf(draft, createTime)));

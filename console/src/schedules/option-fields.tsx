@@ -10,7 +10,7 @@ import { TimeField, readerZone } from "../ui/time-field.tsx";
 import { scheduleFormWords } from "../words/schedule-form.ts";
 import type { DateInput, DraftProps } from "./draft.ts";
 
-const OVERLAP_POLICIES = ["ALLOW", "SKIP", "QUEUE_ONE", "QUEUE_ALL", "REPLACE"] as const;
+const OVERLAP_POLICIES = ["ALLOW", "SKIP", "QUEUE_ONE", "QUEUE_ALL", "REPLACE", "REPAIR"] as const;
 const CALENDAR_USES = ["excludeCalendars", "includeCalendars"] as const;
 
 function CalendarFields({ draft, set, saved }: DraftProps & { saved: string[] }): ReactNode {

@@ -1,9 +1,8 @@
 import { type ReactNode, useState } from "react";
 import { useNavigate } from "react-router";
-import { api } from "../api.ts";
 import { paths } from "../paths.ts";
 import { changedKeys } from "../run/changes.ts";
-import type { ScheduleView, SlotRecord } from "../sdk.ts";
+import type { JobRun, JsonObject } from "../sdk.ts";
 import { useWords } from "../shell/preferences.ts";
 import { ActionDialog } from "../ui/action-dialog.tsx";
 import { JsonField } from "../ui/json-editor.tsx";
@@ -11,22 +10,25 @@ import { toast } from "../ui/toasts.tsx";
 import { runWords } from "../words/run.ts";
 import { scheduleWords } from "../words/schedules.ts";
 
-export function RunNowDialog({
-  schedule: { name, startWorkflowRequest },
-  onClose,
-}: {
-  schedule: ScheduleView;
+interface Props {
+  name: string;
+  /** The schedule's or the job's own. */
+  input: JsonObject;
+  /** Gets the keys that were changed. */
+  fire: (input: JsonObject) => Promise<JobRun>;
   onClose: () => void;
-}): ReactNode {
+}
+
+export function RunNowDialog({ name, input: usual, fire, onClose }: Props): ReactNode {
   const t = useWords(scheduleWords);
   const run = useWords(runWords);
   const navigate = useNavigate();
-  const [input, setInput] = useState(startWorkflowRequest.input);
-  const fateOf = ({ outcome, reason = "" }: SlotRecord): string => `${t.outcomes[outcome]}: ${t.reason(reason)}`;
+  const [input, setInput] = useState(usual);
+  const fateOf = ({ outcome, reason = "" }: JobRun): string => `${t.outcomes[outcome]}: ${t.reason(reason)}`;
 
   // The schedule's overlap policy applies, so a call that works may still start nothing.
-  async function call(): Promise<SlotRecord> {
-    const slot = await api().schedules.run(name, { input: changedKeys(startWorkflowRequest.input, input) });
+  async function call(): Promise<JobRun> {
+    const slot = await fire(changedKeys(usual, input));
     if (!slot.workflowId && slot.outcome !== "QUEUED") throw new Error(fateOf(slot));
     return slot;
   }

@@ -6,7 +6,7 @@ import type { ReactNode } from "react";
 import { Link, useNavigate, useParams } from "react-router";
 import { api } from "../api.ts";
 import { paths } from "../paths.ts";
-import type { ScheduleView } from "../sdk.ts";
+import type { JsonObject, ScheduleView, SlotRecord } from "../sdk.ts";
 import { GroupBadge } from "../session/groups.tsx";
 import { Allowed } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
@@ -17,13 +17,14 @@ import { Card, Facts, Page } from "../ui/page.tsx";
 import { Loaded, Notice } from "../ui/states.tsx";
 import { Tabs } from "../ui/tabs.tsx";
 import { Time } from "../ui/time.tsx";
+import { jobWords } from "../words/jobs.ts";
 import { scheduleFormWords } from "../words/schedule-form.ts";
 import { scheduleWords } from "../words/schedules.ts";
 import { shellWords } from "../words/shell.ts";
 import { uiWords } from "../words/ui.ts";
 import { BackfillDialog } from "./backfill-dialog.tsx";
 import { Backfills } from "./backfills.tsx";
-import { expressionsOf } from "./draft.ts";
+import { timingIn } from "./draft.ts";
 import { HeldNotice, REFRESH_MS } from "./global-pause.tsx";
 import { History } from "./history.tsx";
 import { RunGrid } from "./run-grid.tsx";
@@ -37,7 +38,8 @@ function Actions({ schedule }: Props): ReactNode {
   const t = useWords(scheduleWords);
   const ui = useWords(uiWords);
   const navigate = useNavigate();
-  const { name } = schedule;
+  const { name, job, startWorkflowRequest } = schedule;
+  const fire = (input: JsonObject): Promise<SlotRecord> => api().schedules.run(name, { input });
   const remove = useAction({
     call: () => api().schedules.delete(name),
     confirm: () => ({ title: t.deleteTitle(name), body: t.deleteBody, verb: ui.delete }),
@@ -48,8 +50,10 @@ function Actions({ schedule }: Props): ReactNode {
   return (
     <Allowed to="operate" group={schedule.group}>
       <Allowed to="define" group={schedule.group}>
-        <IconButton icon={Trash2} label={ui.delete} busy={remove.busy} onClick={() => remove.run()} />
-        <LinkButton icon={Pencil} to={paths.editSchedule(name)}>
+        {job === undefined && (
+          <IconButton icon={Trash2} label={ui.delete} busy={remove.busy} onClick={() => remove.run()} />
+        )}
+        <LinkButton icon={Pencil} to={job === undefined ? paths.editSchedule(name) : paths.editJob(job)}>
           {ui.edit}
         </LinkButton>
       </Allowed>
@@ -57,7 +61,11 @@ function Actions({ schedule }: Props): ReactNode {
         {t.backfill}
       </DialogButton>
       <PauseButton schedule={schedule} />
-      <DialogButton kind="primary" icon={Zap} dialog={(close) => <RunNowDialog schedule={schedule} onClose={close} />}>
+      <DialogButton
+        kind="primary"
+        icon={Zap}
+        dialog={(close) => <RunNowDialog {...{ name, fire }} input={startWorkflowRequest.input} onClose={close} />}
+      >
         {t.runNow}
       </DialogButton>
     </Allowed>
@@ -67,11 +75,12 @@ function Actions({ schedule }: Props): ReactNode {
 function Summary({ schedule }: Props): ReactNode {
   const t = useWords(scheduleWords);
   const form = useWords(scheduleFormWords);
-  const { startWorkflowRequest: request, nextRunTime, queuedSlots, failuresInARow } = schedule;
+  const { job: jobWord } = useWords(jobWords);
+  const { startWorkflowRequest: request, job, nextRunTime, queuedSlots, failuresInARow } = schedule;
   const expression =
     schedule.every ??
-    expressionsOf(schedule)
-      .map(({ text }) => text)
+    timingIn(schedule)
+      .expressions.map(({ text }) => text)
       .join(" | ");
   const next = nextRunTime && (
     <>
@@ -89,7 +98,12 @@ function Summary({ schedule }: Props): ReactNode {
           [t.when, schedule.inWords],
           [schedule.every ? form.every : form.expression, <code>{expression}</code>],
           [form.zone, schedule.zoneId],
-          [form.workflow, <Link to={paths.workflow(request.name, request.version || undefined)}>{request.name}</Link>],
+          job === undefined
+            ? [
+                form.workflow,
+                <Link to={paths.workflow(request.name, request.version || undefined)}>{request.name}</Link>,
+              ]
+            : [jobWord, <Link to={paths.job(job)}>{job}</Link>],
           [t.next, next],
           [t.queuedSlots, queuedSlots > 0 && queuedSlots],
           [t.failuresInARow, failuresInARow > 0 && failuresInARow],

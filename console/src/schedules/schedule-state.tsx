@@ -23,7 +23,7 @@ const LOOKS = {
 export function StateBadge({
   schedule: { problem, paused, overdue, nextRunTime, group },
 }: {
-  schedule: ScheduleView;
+  schedule: Partial<Pick<ScheduleView, "problem" | "paused" | "overdue" | "nextRunTime" | "group">>;
 }): ReactNode {
   const { states } = useWords(scheduleWords);
   const isHeld = useIsHeld();

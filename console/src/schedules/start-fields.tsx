@@ -14,22 +14,24 @@ import { sampleInput } from "../workflows/sample-input.ts";
 
 interface Props {
   value: StartInput;
+  /** Offered after the workflows. */
+  jobs?: readonly string[];
   onChange: (change: (before: StartInput) => StartInput) => void;
 }
 
 const isBlank = ({ input = {} }: StartInput): boolean => Object.values(input).every((value) => value === "");
 
 /** What a trigger starts. The request's other fields are kept as they are. */
-export function StartFields({ value, onChange }: Props): ReactNode {
+export function StartFields({ value, jobs = [], onChange }: Props): ReactNode {
   const t = useWords(scheduleFormWords);
   const w = useWords(workflowWords);
   const queries = useQueryClient();
-  const names = useWorkflowNames().map((name) => ({ value: name, label: name }));
+  const names = [...useWorkflowNames(), ...jobs].map((name) => ({ value: name, label: name }));
   const set = (change: Partial<StartInput>): void => onChange((before) => ({ ...before, ...change }));
 
   async function choose(name: string): Promise<void> {
     set({ name, version: undefined, workflowDef: undefined });
-    if (!name) return;
+    if (!name || jobs.includes(name)) return;
     const workflow = await queries.fetchQuery({
       queryKey: ["workflow", name, undefined],
       queryFn: () => api().workflows.get(name),
@@ -44,18 +46,20 @@ export function StartFields({ value, onChange }: Props): ReactNode {
       <div className="columns">
         <SelectField
           required
-          label={t.workflow}
+          label={jobs.length > 0 ? t.workflowOrJob : t.workflow}
           options={[{ value: "", label: t.chooseWorkflow }, ...names]}
           value={value.name}
           onChange={(name) => void choose(name).catch((error: Error) => toastFailure(error.message))}
         />
-        <NumberField
-          label={w.version}
-          placeholder={w.latest}
-          min={1}
-          value={value.version || undefined}
-          onChange={(version) => set({ version })}
-        />
+        {!jobs.includes(value.name) && (
+          <NumberField
+            label={w.version}
+            placeholder={w.latest}
+            min={1}
+            value={value.version || undefined}
+            onChange={(version) => set({ version })}
+          />
+        )}
       </div>
       <JsonField label={w.input} value={objectIn(value.input)} onChange={(input) => set({ input })} />
     </>

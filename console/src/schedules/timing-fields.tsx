@@ -8,7 +8,7 @@ import { Card } from "../ui/page.tsx";
 import { Segmented } from "../ui/segmented.tsx";
 import { TimeField } from "../ui/time-field.tsx";
 import { SYNTAX_NAMES, scheduleFormWords } from "../words/schedule-form.ts";
-import type { Draft, DraftProps, Expression } from "./draft.ts";
+import type { DraftProps, Expression, Timing } from "./draft.ts";
 
 const ZONES = ["UTC", ...Intl.supportedValuesOf("timeZone")];
 const PRESETS = {
@@ -19,11 +19,11 @@ const PRESETS = {
   monthly: "0 0 1 * *",
 };
 
-function changed({ expressions }: Draft, index: number, change: Partial<Expression>): Partial<Draft> {
+function changed({ expressions }: Timing, index: number, change: Partial<Expression>): Partial<Timing> {
   return {
     expressions: expressions.map((other, at) =>
       at === index ? { ...other, ...change } : other,
-    ) as Draft["expressions"],
+    ) as Timing["expressions"],
   };
 }
 
@@ -43,7 +43,7 @@ function ZoneField({ draft, set, index }: DraftProps & { index: number }): React
 function Expressions({ draft, set }: DraftProps): ReactNode {
   const t = useWords(scheduleFormWords);
   const { expressions } = draft;
-  const without = (index: number): Draft["expressions"] => expressions.toSpliced(index, 1) as Draft["expressions"];
+  const without = (index: number): Timing["expressions"] => expressions.toSpliced(index, 1) as Timing["expressions"];
   return (
     <>
       {expressions.map(({ text }, index) => (

@@ -22,6 +22,15 @@ interface Props {
   actions: BulkAction[];
   /** Gets the rows that are still selected: those for which the action failed. */
   onSelect: (keys: Set<string>) => void;
+  /** Buttons that ask for more than a yes. */
+  children?: ReactNode;
+}
+
+export function toastBulk(label: string, reply: BulkReply, t: typeof uiWords.en): void {
+  const { bulkSuccessfulResults: done, bulkErrorResults: errors } = reply;
+  const reasons = Object.values(errors);
+  if (done.length > 0) toast(t.bulkDone(label, done.length));
+  if (reasons[0] !== undefined) toastFailure(t.bulkFailed(reasons.length, reasons[0]));
 }
 
 function BulkButton({ action, onSelect }: Pick<Props, "onSelect"> & { action: BulkAction }): ReactNode {
@@ -30,11 +39,9 @@ function BulkButton({ action, onSelect }: Pick<Props, "onSelect"> & { action: Bu
   const { run, busy } = useAction({
     call,
     confirm: question && (({ length }) => ({ ...question(length), verb: label })),
-    onDone({ bulkSuccessfulResults: done, bulkErrorResults: errors }) {
-      const reasons = Object.values(errors);
-      if (done.length > 0) toast(t.bulkDone(label, done.length));
-      if (reasons[0] !== undefined) toastFailure(t.bulkFailed(reasons.length, reasons[0]));
-      onSelect(new Set(Object.keys(errors)));
+    onDone(reply) {
+      toastBulk(label, reply, t);
+      onSelect(new Set(Object.keys(reply.bulkErrorResults)));
     },
   });
   return (
@@ -45,12 +52,13 @@ function BulkButton({ action, onSelect }: Pick<Props, "onSelect"> & { action: Bu
 }
 
 /** What can be done with the selected rows of a table. It floats at the foot of the window, so that no row moves. */
-export function BulkBar({ count, actions, onSelect }: Props): ReactNode {
+export function BulkBar({ count, actions, onSelect, children }: Props): ReactNode {
   const t = useWords(uiWords);
   if (count === 0) return null;
   return (
     <div className="bulk-bar row wrap" role="group" aria-label={t.selection}>
       <strong>{t.selected(count)}</strong>
+      {children}
       {actions.map((action) => (
         <BulkButton key={action.label} action={action} onSelect={onSelect} />
       ))}

@@ -7,6 +7,7 @@ export const editorWords = dictionary(
     purposes: {
       SIMPLE: "Your own code does it",
       HTTP: "Calls a URL",
+      JOB: "Runs a job and waits",
       SUB_WORKFLOW: "Runs a workflow and waits",
       START_WORKFLOW: "Starts a workflow and goes on",
       DYNAMIC: "An input names the task",
@@ -53,6 +54,7 @@ export const editorWords = dictionary(
     purposes: {
       SIMPLE: "由你自己的代码执行",
       HTTP: "调用一个 URL",
+      JOB: "运行一个作业并等待结果",
       SUB_WORKFLOW: "运行另一个工作流并等待结果",
       START_WORKFLOW: "启动另一个工作流，不等待",
       DYNAMIC: "由输入决定执行哪个任务",

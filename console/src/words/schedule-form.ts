@@ -12,6 +12,7 @@ export const SYNTAX_NAMES = {
 export const scheduleFormWords = dictionary(
   {
     workflow: "Workflow",
+    workflowOrJob: "Workflow or job",
     chooseWorkflow: "Choose one…",
     when: "When it fires",
     byExpression: "By expression",
@@ -43,6 +44,7 @@ export const scheduleFormWords = dictionary(
       QUEUE_ONE: "Let one slot wait, and skip the rest",
       QUEUE_ALL: "Let every slot wait",
       REPLACE: "Terminate it, and start anew",
+      REPAIR: "Only redo its failed tasks",
     },
     missed: "If slots were missed",
     latestOnly: "Run only the latest",
@@ -74,6 +76,7 @@ export const scheduleFormWords = dictionary(
   },
   {
     workflow: "工作流",
+    workflowOrJob: "工作流或作业",
     chooseWorkflow: "请选择…",
     when: "触发时间",
     byExpression: "按表达式",
@@ -105,6 +108,7 @@ export const scheduleFormWords = dictionary(
       QUEUE_ONE: "排队一次，其余跳过",
       QUEUE_ALL: "全部排队",
       REPLACE: "终止它并重新启动",
+      REPAIR: "只重做它失败的任务",
     },
     missed: "错过触发点时",
     latestOnly: "只补最近一次",

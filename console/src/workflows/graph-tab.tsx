@@ -61,6 +61,7 @@ function TaskCard({ workflow, step, onClose }: { workflow: WorkflowDef; step: St
           [t.type, typeName(step.type, types)],
           [ui.name, step.name],
           [ui.description, textIn(step.task.description)],
+          [types.types.JOB, step.type === "JOB" && <Link to={paths.job(step.name)}>{step.name}</Link>],
           [types.types.SUB_WORKFLOW, child && <Link to={paths.workflow(child)}>{child}</Link>],
         ]}
       />

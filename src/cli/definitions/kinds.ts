@@ -10,6 +10,7 @@ import { scheduleSchema, scheduleViewSchema } from "../../model/schedule.ts";
 import { taskDefSchema } from "../../model/task-def.ts";
 import { workflowDefSchema } from "../../model/workflow-def.ts";
 import { type Client, everyResult } from "../../sdk/index.ts";
+import { requestOfJob } from "../../sdk/jobs.ts";
 
 export interface Kind {
   /** The value of `kind` in a file. */
@@ -68,7 +69,7 @@ export const KINDS: Record<ApplyKind, Kind> = {
     folder: "jobs",
     schema: jobRequestSchema,
     marks: ["handler", "http", "command"],
-    list: (client) => everyResult((paging) => client.jobs.list(paging)),
+    list: async (client) => (await everyResult((paging) => client.jobs.list(paging))).map(requestOfJob),
   },
   retryScenes: {
     title: "RetryScene",

@@ -32,6 +32,19 @@ export function names(text: string, earlier: string[] = []): string[] {
   return text === "none" ? [] : [...earlier, ...text.split(",").flatMap((name) => name.trim() || [])];
 }
 
+/** `NAME=VALUE`, in repeated options. "none" is the empty set. */
+export function pairs(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  if (text === "none") return {};
+  const [, name, value = ""] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+  if (name === undefined) throw new InvalidArgumentError("Write it as NAME=VALUE.");
+  return { ...earlier, [name]: value };
+}
+
+/** Leaves out the options that were not given, so that they do not replace stored fields. */
+export function given<T extends object>(fields: T): Partial<T> {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Partial<T>;
+}
+
 export function payloadOption(name: string, description: string): Option {
   return new Option(`--${name} <json>`, `${description}: a JSON object, or @FILE (@- for standard input)`);
 }

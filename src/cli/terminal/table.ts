@@ -27,6 +27,12 @@ function aligned(rows: Cell[][]): string[] {
   );
 }
 
+/** The start of a text that would make a table too wide, such as a script or a stack trace. */
+export function brief(text = ""): string {
+  const [start = ""] = /^.{0,60}/u.exec(text) ?? [];
+  return start === text ? text : `${start}…`;
+}
+
 /** One row an item, under the columns' names. */
 export function table<T>(items: readonly T[], columns: Record<string, (item: T) => Cell>): string[] {
   const cells = Object.values(columns);

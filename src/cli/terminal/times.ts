@@ -1,4 +1,5 @@
 /** Times as people type and read them. */
+import { InvalidArgumentError } from "commander";
 import { formatDate } from "../../calendar/date-format.ts";
 import { parseDuration } from "../../calendar/duration.ts";
 import { parseInstant } from "../../calendar/instant.ts";
@@ -24,6 +25,13 @@ export function durationText(ms: number): string {
   const seconds = Math.round(ms / 1000);
   const minutes = Math.floor(seconds / 60);
   return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+}
+
+/** The value of an option that is a duration. "none" is 0. */
+export function wholeSeconds(text: string): number {
+  const ms = text === "none" || text === "0" ? 0 : parseDuration(text);
+  if (ms === undefined || ms % 1000 !== 0) throw new InvalidArgumentError("Write whole seconds, like 30s or 1h 30m.");
+  return ms / 1000;
 }
 
 export function readTime(option: string, text: string, zoneId: string = LOCAL_ZONE): number {

@@ -1,0 +1,8 @@
+import type { ReactNode } from "react";
+import { api } from "../api.ts";
+import { RunNowDialog } from "../schedules/run-now-dialog.tsx";
+import type { JobView } from "../sdk.ts";
+
+export function RunJobDialog({ job: { name, input }, onClose }: { job: JobView; onClose: () => void }): ReactNode {
+  return <RunNowDialog {...{ name, input, onClose }} fire={(changed) => api().jobs.run(name, { input: changed })} />;
+}
