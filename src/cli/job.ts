@@ -110,7 +110,7 @@ export function jobCommand(): Command {
     .action(action(runs));
   job
     .command("pause <names...>")
-    .description("stop firing, and stop the runs that no worker has begun")
+    .description("stop firing, and stop the scheduled runs that no worker has begun")
     .option("--reason <text>", "shown with the job")
     .action(action(pause));
   job.command("resume <names...>").description("fire again, from the next slot").action(action(resume));

@@ -113,6 +113,6 @@ export function sceneCommand(): Command {
     .option("--rate <rate>", "calls of all items together, such as 20/s or 100/5m, or none")
     .option("--on-complete <handler-or-url>", "called when an item has ended, or none")
     .action(action(save));
-  scene.command("delete <names...>").description("delete retry scenes").action(action(remove));
+  scene.command("delete <names...>").description("delete retry scenes; their items go on").action(action(remove));
   return scene.addCommand(itemCommand());
 }

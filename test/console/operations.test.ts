@@ -3,6 +3,7 @@ import { homeWords } from "../../console/src/words/home.ts";
 import { queueWords } from "../../console/src/words/queues.ts";
 import { runWords } from "../../console/src/words/run.ts";
 import { runsWords } from "../../console/src/words/runs.ts";
+import { shellWords } from "../../console/src/words/shell.ts";
 import { uiWords } from "../../console/src/words/ui.ts";
 import { useServers } from "../support/server.ts";
 import { noop, simple, task, wait } from "../support/tasks.ts";
@@ -129,14 +130,14 @@ describe.skipIf(lacksBrowser)("the pages that show what is happening", { timeout
     await page.getByText(t.requeued(1)).waitFor();
     expect((await server.run(id)).tasks[0].status).toBe("SCHEDULED");
     await server.take("mail");
-    await page.getByRole("tab", { name: t.workers }).click();
+    await link(page, shellWords.en.workers).click();
     await row(page, "tester").getByText("mail").waitFor();
   });
 
   it("says on every list when it cannot be loaded, and loads it on a second try", async () => {
     const { url } = await newServer();
     const page = await visit(url, { failingCalls: /\/api\// });
-    for (const path of ["/", "/runs", "/queues", "/schedules", "/calendars", "/delayed"]) {
+    for (const path of ["/", "/runs", "/queues", "/schedules", "/calendars", "/delayed", "/jobs", "/workers", "/retry-scenes", "/dead-letters"]) {
       await page.route("**/api/**", (route) => route.abort());
       await page.goto(path);
       await button(page, ui.tryAgain).waitFor();

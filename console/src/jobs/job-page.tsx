@@ -70,6 +70,8 @@ function Body({ job }: Props): ReactNode {
   const { definition } = useWords(runWords);
   const { runs } = useWords(shellWords);
   const { name, group, labels, schedule, paused, pausedReason, warnings, nextRunTime } = job;
+  // Coverage says this in the reader's language.
+  const others = warnings.filter((warning) => !warning.startsWith("No worker "));
   const when = schedule && (
     <Link to={`${paths.schedule(name)}?tab=history`} title={t.slotsHint}>
       {job.inWords ?? schedule.cronExpression ?? schedule.every}
@@ -86,7 +88,7 @@ function Body({ job }: Props): ReactNode {
   return (
     <>
       {schedule && <HeldNotice />}
-      {[...(paused && pausedReason ? [s.reason(pausedReason)] : []), ...warnings].map((text) => (
+      {[...(paused && pausedReason ? [s.reason(pausedReason)] : []), ...others].map((text) => (
         <Notice key={text} tone="amber">
           {text}
         </Notice>

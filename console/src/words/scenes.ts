@@ -7,7 +7,7 @@ export const sceneWords = dictionary(
     none: "No retry scenes yet",
     noneHint:
       "A retry scene takes over calls that failed, and repeats each until it succeeds or becomes a dead letter.",
-    deleteBody: "No item can be added to it any more. This cannot be undone.",
+    deleteBody: "It takes no more items. Those that it has go on as they began. This cannot be undone.",
     backoff: "Backoff",
     backoffs: { LIST: "A list of waits", EXPONENTIAL: "Exponential", RANDOM: "Random", CRON: "By cron expression" },
     waits: { label: "Waits", hint: "Before each retry; the last repeats." },
@@ -61,7 +61,7 @@ export const sceneWords = dictionary(
     create: "新建重试场景",
     none: "还没有重试场景",
     noneHint: "重试场景会接管失败的调用并反复重试，直到成功或成为死信。",
-    deleteBody: "之后将无法再向它添加重试项。此操作无法撤销。",
+    deleteBody: "之后无法再添加重试项，已有的重试项会按原有策略继续。此操作无法撤销。",
     backoff: "退避策略",
     backoffs: { LIST: "间隔列表", EXPONENTIAL: "指数退避", RANDOM: "随机间隔", CRON: "按 Cron 表达式" },
     waits: { label: "间隔", hint: "每次重试前的等待，最后一个会重复使用。" },

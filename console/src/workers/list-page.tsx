@@ -77,7 +77,7 @@ export function Component(): ReactNode {
     },
     { header: t.handlers, share: 30, cell: ({ description }) => <span title={description}>{description}</span> },
     { header: t.labels, share: 22, cell: ({ labels }) => <LabelBadges labels={labels} /> },
-    { header: t.lastSeen, cell: ({ lastPollTime }) => <Time relative at={lastPollTime} /> },
+    { header: t.since, cell: ({ startTime, lastPollTime }) => <Time relative at={startTime ?? lastPollTime} /> },
     { header: ui.actions, hidesHeader: true, end: true, cell: (worker) => <DrainButton worker={worker} /> },
   ];
   return (
