@@ -92,7 +92,8 @@ describe("job", () => {
     const cli = terminal(server.url);
 
     const following = cli.start(`job run purge --input '{"table":"logs"}' --follow`);
-    for (const text of ["on web-1 | purging logs", "on web-2 | purging logs", "40% half way"]) await following.says(text);
+    for (const text of ["on web-1 | purging logs", "on web-2 | purging logs", "40% half way"])
+      await following.says(text);
     const [{ workflowId: id }] = (await server.client.jobs.runs("purge")).results;
     const logs = cli.start(`run logs ${id} --follow --task tasks_1`);
     open();
@@ -184,7 +185,9 @@ describe("scene and dead-letter", () => {
 
     expect(await cli.ok("dead-letter list --scene pay")).toMatch(new RegExp(`^${a} +pay +a +1 .* no card$`, "m"));
     expect(await cli.ok(`dead-letter get ${a}`)).toMatch(/Last error: +no card/);
-    expect(JSON.parse(await cli.ok(`dead-letter replay ${a} --input '{"card":"42"}' --follow`))).toEqual({ paid: "42" });
+    expect(JSON.parse(await cli.ok(`dead-letter replay ${a} --input '{"card":"42"}' --follow`))).toEqual({
+      paid: "42",
+    });
     expect(await cli.ok(`dead-letter discard ${b}`)).toBe(`Discarded ${b}\n`);
 
     await worker.stop();

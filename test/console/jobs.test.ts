@@ -136,7 +136,9 @@ describe.skipIf(lacksBrowser)("jobs and workers in the console", { timeout: 120_
 
     open();
     await run.hasStatus("FAILED");
-    await row(page, `${m.shard(1, 2)} · south`).getByText("disk full").waitFor();
+    await row(page, `${m.shard(1, 2)} · south`)
+      .getByText("disk full")
+      .waitFor();
     await row(page, "north").getByText('{"removed":"north"}').waitFor();
     await log.getByText("done with north").waitFor();
     const machine = (await row(page, "south").getByRole("cell").first().textContent())!;

@@ -137,7 +137,18 @@ describe.skipIf(lacksBrowser)("the pages that show what is happening", { timeout
   it("says on every list when it cannot be loaded, and loads it on a second try", async () => {
     const { url } = await newServer();
     const page = await visit(url, { failingCalls: /\/api\// });
-    for (const path of ["/", "/runs", "/queues", "/schedules", "/calendars", "/delayed", "/jobs", "/workers", "/retry-scenes", "/dead-letters"]) {
+    for (const path of [
+      "/",
+      "/runs",
+      "/queues",
+      "/schedules",
+      "/calendars",
+      "/delayed",
+      "/jobs",
+      "/workers",
+      "/retry-scenes",
+      "/dead-letters",
+    ]) {
       await page.route("**/api/**", (route) => route.abort());
       await page.goto(path);
       await button(page, ui.tryAgain).waitFor();

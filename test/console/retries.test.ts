@@ -112,7 +112,9 @@ describe.skipIf(lacksBrowser)("retry scenes and dead letters in the console", { 
     await field(page.getByRole("dialog"), runWords[language].input).fill('{"card": "42"}');
     await expectAccessible(page);
     await submit(page, t.replay);
-    await eventually(async () => expect((await retryScenes.items.get("pay", "order-a")).output).toEqual({ paid: "42" }));
+    await eventually(async () =>
+      expect((await retryScenes.items.get("pay", "order-a")).output).toEqual({ paid: "42" }),
+    );
     await worker.stop();
 
     await button(row(page, "order-b"), t.discard).click();
