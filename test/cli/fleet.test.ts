@@ -101,12 +101,15 @@ describe("job", () => {
     expect([code, stdout]).toEqual([1, ""]);
     expect(stderr).toMatch(/tasks_0 on web-\d COMPLETED/);
     expect(stderr).toMatch(/tasks_1 on web-\d FAILED.*: disk full/);
-    expect((await logs.ended).stdout).toMatch(/^\S+ \S+ {2}tasks_1 on web-\d \| purging logs 1\n$/);
+    const { stdout: followed } = await logs.ended;
+    expect(followed).toMatch(/^\S+ \S+ {2}tasks_1 on web-\d \| purging logs 1\n.* \| Error: disk full\n/);
+    expect(followed).not.toContain("tasks_0");
     expect(await cli.ok("job runs purge --status failed")).toMatch(new RegExp(`${id} +FAILED .*disk full`));
 
     isMended = true;
     expect(JSON.parse(await cli.ok(`run retry ${id} --follow`))).toEqual({ results: [{ removed: 0 }, { removed: 1 }] });
-    expect((await cli.json(`run logs ${id}`)).map(({ log }) => log).sort()).toEqual([
+    expect((await cli.json(`run logs ${id}`)).map(({ log }) => log.split("\n")[0]).sort()).toEqual([
+      "Error: disk full",
       "purging logs 0",
       "purging logs 1",
       "purging logs 1",

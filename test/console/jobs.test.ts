@@ -210,7 +210,7 @@ describe.skipIf(lacksBrowser)("jobs and workers in the console", { timeout: 120_
     await editor.save("twice");
 
     const id = await server.client.runs.start({ name: "twice" });
-    expect((await server.ended(id)).output).toEqual({ twice: 8 });
+    expect((await server.ended(id)).output).toEqual({ twice: 8, subWorkflowId: expect.any(String) });
     await page.goto(`/runs/${id}?task=double_it`);
     await runOn(page).panel("double_it").getByRole("link").click();
     await page.getByRole("tab", { name: machineWords.en.byMachine }).waitFor();

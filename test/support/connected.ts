@@ -9,7 +9,9 @@ export async function connectWorker(
 ): Promise<Worker> {
   const worker = new Worker({ url, token, logger: { info() {}, warn() {} }, ...options });
   for (const [name, handler] of Object.entries(handlers)) worker.handle(name, handler);
-  onTestFinished(async () => void (await worker.stop({ graceMs: 0, deliverMs: 0 })));
+  onTestFinished(async () => {
+    await worker.stop({ graceMs: 0, deliverMs: 0 });
+  });
   await worker.start();
   return worker;
 }

@@ -2,7 +2,7 @@ import "./workflows.css";
 
 import { CalendarClock, Pencil, Play } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { useParams } from "react-router";
+import { Navigate, useParams } from "react-router";
 import { paths } from "../paths.ts";
 import type { WorkflowDef } from "../sdk.ts";
 import { GroupBadge } from "../session/groups.tsx";
@@ -34,6 +34,8 @@ export function Component(): ReactNode {
   const versions = useVersions(name);
   const [isStarting, setStarting] = useState(false);
   const shown = query.data;
+  if (shown?.job) return <Navigate replace to={paths.job(name)} />;
+  if (shown?.retryScene) return <Navigate replace to={paths.scene(name)} />;
 
   const options = (versions.data ?? []).toReversed().map((other, index) => ({
     value: String(other.version),
