@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { delayedWords } from "../../console/src/words/delayed.ts";
 import { draftWords } from "../../console/src/words/drafts.ts";
+import { graphWords } from "../../console/src/words/graph.ts";
 import { jobWords } from "../../console/src/words/jobs.ts";
 import { machineWords } from "../../console/src/words/machines.ts";
 import { runWords } from "../../console/src/words/run.ts";
@@ -136,6 +137,7 @@ describe.skipIf(lacksBrowser)("jobs and workers in the console", { timeout: 120_
 
     open();
     await run.hasStatus("FAILED");
+    await run.panel("tasks_1").waitFor();
     await row(page, `${m.shard(1, 2)} · south`)
       .getByText("disk full")
       .waitFor();
@@ -156,7 +158,8 @@ describe.skipIf(lacksBrowser)("jobs and workers in the console", { timeout: 120_
     await page.locator(".machine-task").click();
     await run.panel("tasks_1").getByText("disk full").waitFor();
 
-    await page.getByRole("tab").nth(1).click();
+    await page.getByRole("tab", { name: graphWords[language].graph }).click();
+    await run.node("tasks_0").waitFor();
     expect(await run.marks()).toEqual({ tasks: "COMPLETED", tasks_0: "COMPLETED", tasks_1: "COMPLETED" });
     await link(page, jobWords[language].openJob).click();
     await row(page, "purge").getByText(ui.statuses.COMPLETED).waitFor();

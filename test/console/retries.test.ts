@@ -141,7 +141,7 @@ describe.skipIf(lacksBrowser)("retry scenes and dead letters in the console", { 
   it.each([
     ["VIEWER", false],
     ["OPERATOR", true],
-  ])("gives a %s only the buttons of that role", async (role, operates) => {
+  ])("shows only the buttons of the role %s", async (role, operates) => {
     const server = await newServer(CLOSED);
     const { admin, addUser } = await populate(server);
     await addUser("mei", { group: "billing", role });

@@ -82,10 +82,10 @@ function Fields({ of, isNew }: { of: Binding; isNew: boolean }): ReactNode {
       <WorkCard of={of} kinds={["handler", "http", "command"]}>
         <Pairs of={at("input")} {...t.input} />
       </WorkCard>
-      <ScheduleFields of={at("schedule")} />
       <WorkersCard of={of}>
         <ModeFields of={of} />
       </WorkersCard>
+      <ScheduleFields of={at("schedule")} />
       <Card title={s.attempts}>
         <div className="columns">
           <Count of={at("timeoutSeconds")} {...s.timeout} placeholder="0" />

@@ -6,12 +6,13 @@ import { CalendarClock, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api } from "../api.ts";
 import type { Binding } from "../drafts/binding.ts";
+import { objectIn } from "../graph/outline.ts";
 import { differs } from "../run/changes.ts";
 import { type Timing, newTiming, timingFields, timingIn } from "../schedules/draft.ts";
 import { NextTimes } from "../schedules/next-times.tsx";
 import { DateInputFields, DayFields, PolicyFields } from "../schedules/option-fields.tsx";
 import { TimingFields } from "../schedules/timing-fields.tsx";
-import type { JsonObject } from "../sdk.ts";
+import type { Json, JsonObject } from "../sdk.ts";
 import { useWords } from "../shell/preferences.ts";
 import { Button } from "../ui/button.tsx";
 import { Disclosure } from "../ui/form.tsx";
@@ -20,20 +21,24 @@ import { Notice } from "../ui/states.tsx";
 import { jobWords } from "../words/jobs.ts";
 import { scheduleFormWords } from "../words/schedule-form.ts";
 
-function scheduleOf(timing: Timing): JsonObject {
-  const fields = Object.entries(timingFields(timing)).filter(([, value]) => value != null && value !== false);
-  return Object.fromEntries(fields) as JsonObject;
+/** What has no field is kept from `before`. */
+function scheduleOf(timing: Timing, before?: Json): JsonObject {
+  const { cronExpression: _one, cronSchedules: _many, ...kept } = objectIn(before);
+  const fields = Object.entries({ ...kept, ...timingFields(timing) });
+  return Object.fromEntries(fields.filter(([, value]) => value != null && value !== false)) as JsonObject;
 }
 
 function Fields({ of }: { of: Binding }): ReactNode {
   const t = useWords(jobWords);
   const { nextTimes } = useWords(scheduleFormWords);
   // The fields hold more than the JSON does, such as the expression while a rate is chosen.
-  const [typed, setTyped] = useState<Timing>();
-  const draft = typed && !differs(scheduleOf(typed), of.value) ? typed : timingIn(of.value);
+  const [typed, setTyped] = useState<{ timing: Timing; schedule: JsonObject }>();
+  const draft = typed && !differs(typed.schedule, of.value) ? typed.timing : timingIn(of.value);
   function set(change: Partial<Timing>): void {
-    setTyped({ ...draft, ...change });
-    of.type(scheduleOf({ ...draft, ...change }));
+    const timing = { ...draft, ...change };
+    const schedule = scheduleOf(timing, of.value);
+    setTyped({ timing, schedule });
+    of.type(schedule);
   }
 
   const remove = (

@@ -62,19 +62,21 @@ interface HandlerProps {
   of: Binding;
   /** The job or the scene, whose group and labels choose the workers. */
   owner: Binding;
+  /** For a callback, which any worker of the group may take. */
+  ignoresLabels?: boolean;
   label: string;
   hint?: string;
 }
 
 /** Offers the handlers of the workers that are online, and warns of any other. */
-export function HandlerField({ of, owner, ...field }: HandlerProps): ReactNode {
+export function HandlerField({ of, owner, ignoresLabels, ...field }: HandlerProps): ReactNode {
   const group = useGroupOf(owner);
   const handlers = useWorkersOf(group)?.flatMap(({ queues }) => queues.filter((queue) => queue !== COMMAND_HANDLER));
   const handler = useSettled(textIn(of.value));
   return (
     <div className="stack tight">
       <Text mono of={of} {...field} suggestions={handlers?.sort() ?? []} />
-      <Coverage namesWorkers {...{ handler, group }} labels={objectIn(owner.at("labels").value)} />
+      <Coverage namesWorkers {...{ handler, group }} labels={ignoresLabels ? {} : objectIn(owner.at("labels").value)} />
     </div>
   );
 }

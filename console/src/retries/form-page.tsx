@@ -100,7 +100,9 @@ function CallbackCard({ of, owner }: { of: Binding; owner: Binding }): ReactNode
       actions={<Segmented label={t.callback} value={kind} onChange={choose} options={options} />}
     >
       <p className="muted small">{t.callbackHint}</p>
-      {kind === "handler" && <HandlerField of={of.at("handler")} owner={owner} label={t.callbackHandler} />}
+      {kind === "handler" && (
+        <HandlerField ignoresLabels of={of.at("handler")} owner={owner} label={t.callbackHandler} />
+      )}
       {kind === "http" && <HttpFields of={of.at("http")} />}
     </Card>
   );

@@ -20,10 +20,10 @@ import { hasFailed, isLive, isOpen, steers } from "./status.ts";
 
 const PAGE_SIZE = 50;
 const RESULT_CHARACTERS = 300;
-const FILTERS: Record<string, TaskStatus[] | undefined> = {
-  failed: ["FAILED", "FAILED_WITH_TERMINAL_ERROR", "TIMED_OUT"],
-  open: ["SCHEDULED", "IN_PROGRESS"],
-};
+const FILTERS = new Map<string, TaskStatus[]>([
+  ["failed", ["FAILED", "FAILED_WITH_TERMINAL_ERROR", "TIMED_OUT"]],
+  ["open", ["SCHEDULED", "IN_PROGRESS"]],
+]);
 
 /** Which part of the work a task has. */
 function partOf({ inputData, referenceTaskName }: TaskView, t: typeof machineWords.en): string {
@@ -31,7 +31,7 @@ function partOf({ inputData, referenceTaskName }: TaskView, t: typeof machineWor
   const { stage, name } = objectIn(inputData._map);
   const stageName = Object.entries(t.stages).find(([key]) => key === stage)?.[1];
   const parts = stageName
-    ? [referenceTaskName, textIn(name) || stageName]
+    ? [referenceTaskName === textIn(stage).toLowerCase() ? "" : referenceTaskName, textIn(name) || stageName]
     : [index === undefined ? referenceTaskName : t.shard(Number(index), Number(total)), toText(parameter ?? "")];
   return parts.filter(Boolean).join(" · ");
 }
@@ -82,7 +82,7 @@ export function Machines(shown: ShownRun): ReactNode {
   const { start, size } = paging;
   const query = useQuery({
     queryKey: ["machines", id, outline.status, outline.reopenings, filter, start],
-    queryFn: () => api().runs.tasks(id, { start, size, status: FILTERS[filter] }),
+    queryFn: () => api().runs.tasks(id, { start, size, status: FILTERS.get(filter) }),
     refetchInterval: isLive(outline.status) && 1000,
     placeholderData: keepPreviousData,
     gcTime: 0,

@@ -50,7 +50,8 @@ function RunPage({ id, run, outline, warning }: Props): ReactNode {
   const { task: blamed } = causeOf(run.reasonForIncompletion);
   const culprit = useMemo(() => {
     const unfinished = hasFailed(status) ? tree.unfinished() : [];
-    return unfinished.find((task) => nameOf(task) === blamed) ?? unfinished[0];
+    // A fan-out fails for one of its tasks, which has more to show.
+    return unfinished.find((task) => nameOf(task) === blamed && task.type !== "FAN_OUT") ?? unfinished[0];
   }, [status, tree, blamed]);
   const selection = useSelection(tree, culprit);
   const explanation = useExplanation(id, outline);

@@ -70,7 +70,7 @@ export const sceneWords = dictionary(
     longest: "最长间隔",
     factor: "倍数",
     rateLimit: "限流",
-    rate: (count, period) => `每 ${period} ${count} 次`,
+    rate: (count, period) => `${count} 次 / ${period}`,
     rateCount: { label: "限流（调用次数）", hint: "所有重试项合计。" },
     ratePeriod: { label: "限流周期（秒）" },
     callback: "结束回调",
