@@ -89,7 +89,7 @@ export class Fields {
   integer(key: string, min = 0): number | undefined {
     const text = this.text(key)?.trim();
     if (!text) return undefined;
-    if (/^-?\d{1,15}$/.test(text) && Number(text) >= min) return Number(text);
+    if (/^-?\d{1,15}(?:\.0+)?$/.test(text) && Number(text) >= min) return Number(text);
     throw this.refuse(`'${cut(text, 50)}' is not a whole number of at least ${min}`, key);
   }
 
@@ -101,7 +101,7 @@ export class Fields {
     const text = this.text(key)?.trim();
     if (!text) return undefined;
     const known = Object.keys(meanings);
-    const found = known.find((one) => one.toLowerCase() === text.toLowerCase());
+    const found = known.find((one) => one.toLowerCase() === text.toLowerCase().replace(/\.0$/, ""));
     if (found === undefined) throw this.refuse(`'${cut(text, 50)}' is none of ${known.join(", ")}`, key);
     return meanings[found];
   }

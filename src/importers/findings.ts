@@ -96,8 +96,11 @@ export class Findings {
     }
     this.#drafts.push({ kind, place, draft });
     if (draft.command !== undefined) {
+      const worker = draft.group
+        ? 'a "downbeat worker --allow-commands" of their group'
+        : '"downbeat serve --with-worker" or "downbeat worker --allow-commands"';
       this.note(
-        'Commands need "downbeat serve --with-worker" or "downbeat worker --allow-commands". ' +
+        `Commands need ${worker}. ` +
           "They run as that worker's user, with its PATH, and their output goes to the run's log.",
       );
     }

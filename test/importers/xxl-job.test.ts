@@ -1,9 +1,11 @@
 import { describe, expect, test, vi } from "vitest";
+import { terminal } from "../cli/terminal.ts";
 import { useDatabases } from "../support/databases.ts";
 import { mariadbd } from "../support/mariadb.ts";
 import { lacks } from "../support/missing.ts";
 import { freePort } from "../support/ports.ts";
 import { ZONE, importPaths } from "./importing.ts";
+import { moveIn, runOf, serverWithWorker } from "./moving.ts";
 
 const USUAL = {
   id: 0,
@@ -175,5 +177,25 @@ describe.skipIf(lacks(mariadbd, "MariaDB: install it, or put mariadbd on the PAT
     for (const said of ["Access denied", "ECONNREFUSED", "mysql://USER", "xxl_job_group' doesn't exist"])
       expect(errors).toContain(said);
     expect(errors).not.toContain("hunter2");
+  });
+
+  test("are accepted by apply", async () => {
+    const downbeat = terminal((await serverWithWorker()).url);
+    expect(await moveIn(downbeat, `xxl-job ${await adminWith(JOBS)} --zone ${ZONE}`)).toContain("11 created");
+  });
+
+  test("have shell scripts that run in order, each with its three arguments", async () => {
+    const server = await serverWithWorker();
+    const downbeat = terminal(server.url);
+    const glue = {
+      glue_type: "GLUE_SHELL",
+      glue_source: `#!/bin/bash\n[[ $1 ]] && echo "$1|$2|$3" >> ${downbeat.cwd}/out`,
+    };
+    const jobs = [
+      { id: 1, job_desc: "first", ...glue, executor_param: "it's ${a} $(b)", child_jobid: "2" },
+      { id: 2, job_desc: "second", ...glue, executor_param: "二" },
+    ];
+    await moveIn(downbeat, `xxl-job ${await adminWith(jobs, "default")}`);
+    expect(await runOf(downbeat, "first-chain", "out")).toBe("it's ${a} $(b)|0|1\n二|0|1\n");
   });
 });

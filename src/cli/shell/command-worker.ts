@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import { COMMAND_HANDLER } from "../../model/job.ts";
 import { NotRetryableError, Worker, type WorkerOptions } from "../../sdk/index.ts";
 import type { WorkerConfig } from "./config.ts";
@@ -11,7 +12,7 @@ export function commandWorker({ programs, allowCommands, ...config }: WorkerConf
   return worker.handle(COMMAND_HANDLER, (task) => {
     // Never from the input, which whoever starts a run may choose.
     if (!task.command) throw new NotRetryableError("Only a job can carry a command");
-    const { command, shell = "/bin/sh", ...rest } = task.command;
-    return execute({ argv: [shell, "-c", command], ...rest }, task);
+    const { command, shell = "/bin/sh", cwd, ...rest } = task.command;
+    return execute({ argv: [shell, "-c", command], cwd: cwd?.replace(/^~(?=\/|$)/, homedir), ...rest }, task);
   });
 }
