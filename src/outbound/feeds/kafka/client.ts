@@ -1,5 +1,5 @@
 import type { Socket } from "node:net";
-import type { Base, BaseOptions, Broker, SASLOptions } from "@platformatic/kafka";
+import { type Base, type BaseOptions, type Broker, type SASLOptions, kOptions } from "@platformatic/kafka";
 import { CONNECT_MS, politely } from "../waiting.ts";
 
 export const ID_HEADER = "messageId";
@@ -40,6 +40,8 @@ export function closerOf(client: Base): () => Promise<void> {
     else sockets.add(socket.once("close", () => sockets.delete(socket)));
   });
   return async () => {
+    // Otherwise each request that is cut off would open a new connection.
+    client[kOptions].retries = 0;
     await politely(client.close());
     isClosed = true;
     for (const socket of sockets) socket.destroy();
