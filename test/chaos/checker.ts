@@ -1,52 +1,14 @@
 /** Holds what the clients saw against what the database has. */
-import { taskIdOf } from "../../src/model/ids.ts";
-import { batchesOf } from "../../src/store/copy.ts";
-import type { Database, Table } from "../../src/store/database.ts";
-import { HEADS, PARTS, TASKS } from "../../src/store/tables.ts";
+import { add } from "./groups.ts";
 import type { Seen } from "./load.ts";
-
-export interface Firing {
-  slot: number;
-  at: number;
-}
-
-export interface Stored {
-  runs: Map<string, { status: string; key?: string; schedule?: string }>;
-  tasks: Map<string, { name: string; status: string; endTime: number; token?: number }>;
-  firings: Map<string, Firing[]>;
-}
-
-async function* rowsOf(database: Database, table: Table): AsyncGenerator<any> {
-  for await (const rows of batchesOf(database, table)) yield* rows;
-}
-
-function add<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: Item): void {
-  if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-}
-
-export async function readStored(database: Database): Promise<Stored> {
-  const stored: Stored = { runs: new Map(), tasks: new Map(), firings: new Map() };
-  for await (const { id, head } of rowsOf(database, HEADS.runs)) {
-    const { status, idempotencyKey, correlationId } = JSON.parse(head);
-    stored.runs.set(id, { status, key: idempotencyKey, schedule: correlationId });
-  }
-  for await (const { run_id: runId, seq, body } of rowsOf(database, TASKS)) {
-    const { ref, status, endTime, output } = JSON.parse(body);
-    stored.tasks.set(taskIdOf(runId, seq), { name: `${runId} ${ref}`, status, endTime, token: output.token });
-  }
-  for await (const { subject_id: id, part_key: key, body } of rowsOf(database, PARTS)) {
-    const schedule = key === "input" && stored.runs.get(id)?.schedule;
-    if (schedule)
-      add(stored.firings, schedule, { slot: JSON.parse(body)._scheduledTime, at: JSON.parse(body)._executedTime });
-  }
-  return stored;
-}
+import type { Stored } from "./stored.ts";
 
 function* aboutRuns({ starts }: Seen, { runs }: Stored): Generator<string> {
   const byKey = new Map<string, string[]>();
-  for (const [id, { status, key }] of runs) {
-    if (key) add(byKey, key, id);
-    if (status !== "COMPLETED") yield `unfinished run: ${id} is ${status}`;
+  for (const [id, { kind, status, key }] of runs) {
+    // A retry item's key is free again once it has ended.
+    if (key && kind !== "RETRY") add(byKey, key, id);
+    if (kind === "WORKFLOW" && status !== "COMPLETED") yield `unfinished run: ${id} is ${status}`;
   }
   for (const [key, ids] of byKey) if (ids.length > 1) yield `doubled key: ${key} has the runs ${ids.join()}`;
   for (const [key, ids] of starts)

@@ -17,7 +17,7 @@ function shuffledFaults(dice: Dice): Fault[] {
   });
 }
 
-describe.each(sharedDialects())("three nodes on %s", (dialect) => {
+describe.each(sharedDialects())("three nodes and three workers on %s", (dialect) => {
   const databases = useDatabases(dialect);
 
   it(
@@ -33,6 +33,8 @@ describe.each(sharedDialects())("three nodes on %s", (dialect) => {
         seed,
         runs,
         faults,
+        workers: 3,
+        strikesWorkers: true,
         dueTogether,
         calmMs: 2000,
       };
@@ -40,6 +42,7 @@ describe.each(sharedDialects())("three nodes on %s", (dialect) => {
       console.info(dialect, counts, "milliseconds until schedules fired again after each death:", recoveryMs.join(" "));
       expect(violations.slice(0, 20)).toEqual([]);
       expect(counts.runs).toBe(runs);
+      expect(Math.min(...Object.values(counts.fleet))).toBeGreaterThan(0);
     },
   );
 });

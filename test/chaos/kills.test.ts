@@ -15,10 +15,12 @@ describe.each(dialects())("one node on %s", (dialect) => {
       nodes: 1,
       runs: 2000,
       faults,
+      workers: 1,
       dueTogether: 0,
       calmMs: 300,
     });
     expect(outcome).toMatchObject({ violations: [], runs: 2000 });
     expect(outcome.slots).toBeGreaterThan(20);
+    expect(outcome.fleet.begun).toBeGreaterThan(0);
   });
 });

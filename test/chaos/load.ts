@@ -194,8 +194,11 @@ export class Load {
     return lag;
   }
 
-  /** Waits until nothing is left to do, or nothing moves any more. Returns the time up to which all slots are due. */
-  async drain(stuckAfterMs: number): Promise<number> {
+  /**
+   * Waits until nothing is left to do, or nothing moves any more. Returns the time up to which all slots are due.
+   * `tend` looks after other work, and gives a number that changes while that moves.
+   */
+  async drain(stuckAfterMs: number, tend: () => Promise<number>): Promise<number> {
     this.#isStirring = false;
     const until = Date.now();
     const count = async (path: string) => JSON.parse(await this.call("GET", `${path}&size=0`)).totalHits;
@@ -205,7 +208,7 @@ export class Load {
       const behind = await count(`/scheduler/schedules/search?paused=false&query=nextRunTime<=${until}`);
       const lag = await this.#lagBefore(until);
       if (allStarted && behind + lag + (await count("/workflow/search?query=status=RUNNING")) === 0) break;
-      const now = `${starts.size} ${results.length} ${behind} ${lag}`;
+      const now = `${starts.size} ${results.length} ${behind} ${lag} ${await tend()}`;
       if (now !== state) [state, since] = [now, Date.now()];
     }
     return until;

@@ -1,12 +1,18 @@
+import { statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
 import { openDatabase } from "../../src/store/opening.ts";
 import { Dice } from "../engine/random-workflows.ts";
 import type { DatabaseServer } from "../support/database-server.ts";
+import { newFolder } from "../support/folders.ts";
 import { startStub } from "../support/stub.ts";
-import { type Stored, readStored, violations } from "./checker.ts";
+import { violations } from "./checker.ts";
 import { Cluster, type Fault } from "./cluster.ts";
+import { fleetViolations } from "./fleet-checker.ts";
+import { JobLoad } from "./jobs.ts";
 import { Load } from "./load.ts";
+import { type Stored, readStored } from "./stored.ts";
+import { Workers } from "./workers.ts";
 
 export interface Round {
   db: string;
@@ -16,12 +22,16 @@ export interface Round {
   nodes: number;
   runs: number;
   faults: Fault[];
+  /** How many processes serve jobs and a retry scene. */
+  workers: number;
+  /** Whether a fault of a worker comes with each of `faults`. */
+  strikesWorkers?: boolean;
   dueTogether: number;
   /** The longest calm between two faults. */
   calmMs: number;
   stuckAfterMs?: number;
   /** Breaks guarantees on purpose, once the faults are over. */
-  sabotage?(load: Load): Promise<void>;
+  sabotage?(load: Load, jobs: JobLoad, workers: Workers): Promise<void>;
 }
 
 export interface Outcome {
@@ -29,6 +39,8 @@ export interface Outcome {
   runs: number;
   slots: number;
   results: number;
+  /** Runs of jobs, retry items, handlers begun, and attempts that ended because their worker was lost. */
+  fleet: { runs: number; items: number; begun: number; lost: number };
   /** After each death of a node: how long until every schedule that ticks each second had fired again. */
   recoveryMs: number[];
 }
@@ -57,16 +69,19 @@ export async function playRound({
 }: Round): Promise<Outcome> {
   const dice = new Dice(seed);
   const cluster = await Cluster.start(db, nodes, server);
-  const load = new Load(
-    cluster.nodes.map(({ url }) => url),
-    new Dice(-seed),
-  );
+  const urls = cluster.nodes.map(({ url }) => url);
+  const load = new Load(urls, new Dice(-seed));
+  const jobs = new JobLoad(load);
+  const folder = newFolder();
+  const workers = new Workers(folder.path);
   onTestFinished(async () => {
-    await Promise.all([load.stop(), cluster.stop()]);
+    await Promise.all([load.stop(), jobs.stop(), workers.stop(), cluster.stop()]);
+    folder.remove();
   });
+  await workers.start(round.workers, urls);
   const stub = await startStub(() => ({}));
   const givingUp = setTimeout(() => void load.stop(), 2 * stuckAfterMs);
-  await load.begin(stub.url, dueTogether).finally(() => clearTimeout(givingUp));
+  await Promise.all([load.begin(stub.url, dueTogether), jobs.begin()]).finally(() => clearTimeout(givingUp));
   const from = Date.now() + 1;
 
   for (const [index, fault] of faults.entries()) {
@@ -75,26 +90,39 @@ export async function playRound({
     load.allowance = Math.min(runs, share(2));
     const deadline = Date.now() + stuckAfterMs;
     while (load.seen.starts.size < share(0.5) && Date.now() < deadline) await sleep(10);
+    if (round.strikesWorkers) workers.strike();
     await sleep(dice.roll(calmMs));
     await cluster.suffer(fault, dice);
   }
   load.allowance = runs;
-  await round.sabotage?.(load);
-  const until = await load.drain(stuckAfterMs);
+  await workers.recovered();
+  await round.sabotage?.(load, jobs, workers);
+  await jobs.stop();
+  const until = await load.drain(stuckAfterMs, () => jobs.fireWaiting().then(() => statSync(workers.journal).size));
   await load.stop();
+  await workers.stop();
   await cluster.stop();
 
   const database = await openDatabase(db);
   const stored = await readStored(database).finally(() => database.close());
   const { seen, periods } = load;
+  const journal = workers.beginnings();
   return {
     violations: [
       ...cluster.nodes.flatMap(({ troubles }) => troubles),
+      ...workers.troubles,
       ...violations(seen, stored, periods, from, until),
+      ...fleetViolations(jobs.seen, journal, stored),
     ],
     runs: seen.starts.size,
     slots: [...stored.firings.values()].reduce((sum, fired) => sum + fired.length, 0),
     results: seen.results.length,
+    fleet: {
+      runs: jobs.seen.starts.size,
+      items: [...stored.runs.values()].filter(({ kind }) => kind === "RETRY").length,
+      begun: journal.length,
+      lost: [...stored.tasks.values()].filter(({ isLost }) => isLost).length,
+    },
     recoveryMs: cluster.deaths.map((death) => recoveryAfter(death, stored, periods)),
   };
 }
