@@ -22,10 +22,10 @@ const ALLOWED: [RegExp, string[]][] = [
   [/GET \/namespaces/, ["WORKER", "VIEWER", "OPERATOR", "EDITOR"]],
   [/\/poll\/|update-v2|workers\/(connect|declarations)/, ["WORKER", "EDITOR"]],
   [/^POST \/tasks(\/{id}\/(log|ack|children))?$|^POST .*items$/, ["WORKER", "OPERATOR", "EDITOR"]],
-  [/\/(pause|resume)$/, ["OPERATOR", "EDITOR"]],
+  [/\/(pause|resume)$|^POST \/(hooks|event-log)/, ["OPERATOR", "EDITOR"]],
   [/^GET|correlated|bulk\/search|preview|validate|POST \/secrets$/, ["VIEWER", "OPERATOR", "EDITOR"]],
   [
-    /\/(metadata|event|calendars|apply|secrets|environment|workflow\/test)|(schedules|jobs|retry-scenes)(\/{name})?$/,
+    /\/(metadata|event|hooks|calendars|apply|secrets|environment|workflow\/test)|(schedules|jobs|retry-scenes)(\/{name})?$/,
     ["EDITOR"],
   ],
   [/./, ["OPERATOR", "EDITOR"]],
@@ -70,7 +70,9 @@ async function cast(server: Api) {
 }
 
 const routes = await routesOfDocument();
-const [server, twinServer] = [useServer(LOGIN_ON), useServer(LOGIN_ON)];
+const watched = newFolder();
+const options = { ...LOGIN_ON, eventDirectory: [watched.path] };
+const [server, twinServer] = [useServer(options), useServer(options)];
 let [real, twin]: Awaited<ReturnType<typeof cast>>[] = [];
 let database: Database.Database;
 
@@ -78,7 +80,10 @@ beforeAll(async () => {
   [real, twin] = await Promise.all([cast(server), cast(twinServer)]);
   database = new Database(server.options.db, { readonly: true });
 }, 180_000);
-afterAll(() => database.close());
+afterAll(() => {
+  database.close();
+  watched.remove();
+});
 
 /** Changes whenever anything of the victim's does, or anything of the server's. */
 function fingerprint(): unknown[] {
@@ -88,6 +93,7 @@ function fingerprint(): unknown[] {
       (table) => `SELECT count(*), sum(version % 1000003) FROM ${table} ${theirs}`,
     ),
     `SELECT count(*), sum(length(body)) FROM definitions ${theirs}`,
+    `SELECT count(*), sum(length(body)) FROM events ${theirs}`,
     "SELECT count(*) FROM task_logs",
     "SELECT body FROM parts WHERE subject_id LIKE 'directory:%' AND body ->> 'namespace' IS NOT 'elsewhere'",
     "SELECT * FROM switches",
@@ -146,6 +152,8 @@ describe.each(routes.filter((route) => !PUBLIC.test(route)))("%s", (route) => {
       expect((await insider.call(...requestFor(route, of))).status, role).toBe(403);
     }
     if (!allowed.includes("VIEWER")) await real.mixed.call(...requestFor(route, of));
+    // The event is logged in the caller's own group, where a neighbour sees it.
+    if (route === "POST /hooks/{name}") await twin.mixed.call(...requestFor(route, of));
     expect(fingerprint()).toEqual(before);
   });
 

@@ -77,6 +77,17 @@ export async function plant(admin: Api, path: string) {
     const pings = setInterval(() => socket.send('{"type":"ping","sent":0}'), 1000);
     socket.on("close", () => clearInterval(pings));
   }
+  const hook = `hook-${n}-of-them`;
+  let record = "none of their events";
+  if (/^(hooks|event-)/.test(root)) {
+    await admin.ok(`PUT /hooks/${hook}`, { secret: CANARY, ...own });
+    // Its events lack the key, so they are set aside.
+    const listener = { ...handlerDef, name: hook, event: `webhook:${hook}`, dedupe: { key: "${missing}" } };
+    const watcher = { ...handlerDef, name: spare, event: `file:${spare}-*` };
+    await admin.ok("POST /event", root === "event-sources" ? [listener, watcher] : listener);
+    await admin.ok(`POST /hooks/${hook}`, start.input);
+    record = (await admin.ok(`GET /event-log?handler=${hook}`)).results[0].id;
+  }
   if (root === "secrets" || root === "environment") await admin.ok(`PUT /${root}/${spare}?group=${group}`, CANARY);
   if (root === "tokens") await admin.ok(`PUT /tokens/${spare}`, own);
   if (root === "users") await admin.ok(`PUT /users/${spare}`, { password: PASSWORD, description: CANARY });
@@ -87,6 +98,8 @@ export async function plant(admin: Api, path: string) {
     session,
     item,
     parent,
+    hook,
+    record,
     flow,
     type,
     handler,
@@ -115,6 +128,7 @@ function parameter(route: string, name: string, of: Planted): string {
     [/\/tasks\/{id}(\/log|\/ack)?$/, "id", of.taskId],
     [/children/, "id", of.parent],
     [/dead-letters/, "id", of.item],
+    [/event-log/, "id", of.record],
     [/workers/, "id", of.session],
     [/./, "id", of.run],
     [/./, "taskId", of.taskId],
@@ -125,6 +139,7 @@ function parameter(route: string, name: string, of: Planted): string {
     [/./, "key", of.key],
     [/./, "version", "1"],
     [/./, "correlationId", of.start.correlationId],
+    [/hooks/, "name", of.hook],
     [/jobs/, "name", of.job],
     [/retry-scenes/, "name", of.scene],
     [/taskdefs/, "name", of.type],
@@ -184,9 +199,11 @@ function bodyOf(route: string, of: Planted): unknown {
   return (bodies.find(([where]) => where.test(route)) ?? [undefined, {}])[1];
 }
 
-export function requestFor(route: string, of: Planted): [string, unknown] {
+export function requestFor(route: string, of: Planted): [string, unknown, Record<string, string>] {
   return [
     route.replaceAll(/{(\w+)}/g, (_, name) => parameter(route, name, of)) + queryOf(route, of),
     bodyOf(route, of),
+    // So that the event has the same id on the twin.
+    route === "POST /hooks/{name}" ? { "idempotency-key": "the same" } : {},
   ];
 }
