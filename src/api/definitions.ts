@@ -133,9 +133,15 @@ export async function checkEventHandler(services: Services, handler: EventHandle
       : evaluator === SPEL && spelProblem(condition);
     if (message) throw invalid([{ path: "condition", message }]);
   }
-  for (const [field, rule] of Object.entries({ dedupe, debounce, orderBy })) {
-    const wrong = expressionsIn(rule?.key ?? null).find(({ expression }) => pathOf(expression) instanceof SyntaxError);
-    if (wrong) throw invalid([{ path: `${field}.key`, message: `\${${wrong.expression}} is not a valid path` }]);
+  const templates = {
+    "dedupe.key": dedupe?.key,
+    "debounce.key": debounce?.key,
+    "orderBy.key": orderBy?.key,
+    "orderBy.time": orderBy?.time,
+  };
+  for (const [path, template = null] of Object.entries(templates)) {
+    const wrong = expressionsIn(template).find(({ expression }) => pathOf(expression) instanceof SyntaxError);
+    if (wrong) throw invalid([{ path, message: `\${${wrong.expression}} is not a valid path` }]);
   }
   const warnings = Object.entries({ dedupe, debounce }).flatMap(([field, rule]) =>
     rule?.key && isLiteral(rule.key) ? { path: `${field}.key`, message: "has no ${…}, so all events share it" } : [],

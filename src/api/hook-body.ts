@@ -4,6 +4,7 @@ import { parse as parseForm } from "node:querystring";
 import type { FastifyRequest } from "fastify";
 import { invalid, messageOf } from "../model/errors.ts";
 import { type JsonObject, isJsonObject } from "../model/json.ts";
+import { payloadProblem } from "../model/payload.ts";
 import { jsonBody, textBody } from "./body.ts";
 
 /** How old a signed timestamp may be. */
@@ -22,6 +23,8 @@ async function xmlBody(text: string): Promise<JsonObject> {
       htmlEntities: true,
     };
     const [root] = Object.values(new XMLParser(options).parse(text, true) as JsonObject);
+    const problem = payloadProblem("it", root ?? null);
+    if (problem) throw new Error(problem);
     return isJsonObject(root) ? root : { payload: root ?? null };
   } catch (error) {
     throw invalid([{ path: "", message: `The body is not XML: ${messageOf(error)}` }]);

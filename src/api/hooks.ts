@@ -93,7 +93,7 @@ export function hookRoutes(route: Route, services: Services): void {
       const { namespace, hook, home, mayHear } = await admit(services, request, name);
       const event = HOOK_PREFIX + name;
       const given = ID_HEADERS.map((header) => request.headers[header]).find(Boolean);
-      const arrival = { messageId: String(given ?? runtime.newId()), payload: await hookBody(request) };
+      const arrival = { messageId: given ? unescape(String(given)) : runtime.newId(), payload: await hookBody(request) };
       const listeners: Listener[] = ((await catalog.listeners(namespace)).get(event) ?? []).filter(({ group }) =>
         mayHear(group),
       );

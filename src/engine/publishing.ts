@@ -11,7 +11,7 @@ export interface Listener extends Owner {
   handler: string;
 }
 
-export interface Arrival extends Pick<EventRecord, "messageId" | "payload" | "eventTime" | "depth"> {
+export interface Arrival extends Pick<EventRecord, "messageId" | "key" | "payload" | "eventTime" | "depth"> {
   /** Why it cannot be handled. */
   problem?: string;
 }
@@ -28,6 +28,8 @@ export const inboxId = ({ namespace, group, handler }: Listener): string =>
 /** Whose event it is: a run's, or a schedule's, of the workflow of this name. */
 interface Publisher extends Owner {
   name: string;
+  /** The event that started the run. */
+  event?: string;
 }
 
 /** The stored workflow decides, as an inline one can take any name. */
@@ -61,7 +63,9 @@ export function* announce(
   [event, name]: [event: string, name: string],
   arrival: () => Omit<Arrival, "messageId">,
 ): Deciding {
-  for (const full of [`downbeat:${event}`, `downbeat:${event}:${name}`]) {
+  const [general, named] = [`downbeat:${event}`, `downbeat:${event}:${name}`];
+  // Otherwise a handler of every run's end would be set off by its own runs.
+  for (const full of publisher.event === general ? [named] : [general, named]) {
     const listeners = yield* listenersOf(publisher, full);
     if (listeners.length > 0) deliver(step, listeners, full, { messageId: step.newId(), ...arrival() });
   }

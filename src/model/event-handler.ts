@@ -55,7 +55,9 @@ export const ownHandlerFields = {
     maxSeconds: integer(1, MAX_WINDOW_SECONDS).optional().describe("Or at the latest this long after the first"),
   }).optional(),
   orderBy: strict({
-    key: key.describe("An event waits until the runs of the one before it with this key have ended"),
+    key: key
+      .optional()
+      .describe("An event waits until the runs of the one before it with this key have ended; the source's if left out"),
     time: key.optional().describe("A number or an ISO 8601 time; the source's time if left out"),
     dropOlder: flag.default(false).describe("Drops an event that is older than one already handled"),
   }).optional(),

@@ -28,6 +28,7 @@ export const eventRecordSchema = z
     handler: z.string().describe("Empty where the group has none for the event"),
     group: z.string(),
     messageId: z.string(),
+    key: z.string().optional().describe("As its source has it, such as a Kafka record's"),
     time: z.int().describe("When it arrived"),
     eventTime: z.int().optional().describe("As its source has it"),
     payload,

@@ -22,13 +22,9 @@ export function publishEffect(feeds: Feeds): Effect {
         signal.throwIfAborted();
         const reason = messageOf(error);
         if (isEvent && isPassing(error)) return { notYet: reason };
-        return {
-          outcome: {
-            status: isEvent && isRefusal(error) ? "FAILED_WITH_TERMINAL_ERROR" : "FAILED",
-            output: {},
-            reason,
-          },
-        };
+        // As in Conductor, any fault of a KAFKA_PUBLISH may be retried. The outbound policy's refusal may not.
+        const isFinal = isRefusal(error) && (isEvent || error.code === "FORBIDDEN");
+        return { outcome: { status: isFinal ? "FAILED_WITH_TERMINAL_ERROR" : "FAILED", output: {}, reason } };
       }
     },
   };

@@ -1,4 +1,5 @@
 /** EVENT and KAFKA_PUBLISH. What goes to a broker is an effect: see `tasks/publish.ts`. */
+import { hash } from "node:crypto";
 import { type JsonObject, toText } from "../../model/json.ts";
 import { effectQueueId } from "../../model/queue.ts";
 import { finish } from "../flow.ts";
@@ -13,6 +14,7 @@ import { declaredInput, isLiteral, problemIf, required } from "./checks.ts";
 
 const BROKERS = ["kafka", "amqp_queue", "amqp_exchange", "jsm", "nats_stream", "redis"];
 const MAX_PAUSE_MS = 30_000;
+const MAX_NAME_IN_ID = 150;
 
 const isOwnSink = (sink: string): boolean => sink === "conductor" || sink.startsWith("conductor:");
 const isBroker = (sink: string): boolean => BROKERS.some((scheme) => sink.startsWith(`${scheme}:`));
@@ -21,7 +23,9 @@ const unknownSink = (sink: string): string =>
 
 /** The same for every try and retry. Only a run that is taken up again publishes anew. */
 export function messageIdOf(run: Run, task: Task): string {
-  return `${run.id}/${run.head.reopenings}/${encodeURIComponent(nameOf(task)).slice(0, 200)}`;
+  const name = encodeURIComponent(nameOf(task));
+  // Brokers limit an id's length, and a name's end tells the passes of a loop apart.
+  return `${run.id}/${run.head.reopenings}/${name.length > MAX_NAME_IN_ID ? hash("sha256", name) : name}`;
 }
 
 const toBroker = (run: Run): Task["stage"] => ({ kind: "queued", queue: effectQueueId("PUBLISH"), since: run.now });
@@ -62,6 +66,7 @@ export const event: Operator = {
     if (!listeners.some((listener) => listener.group === group)) listeners.push({ namespace, group, handler: "" });
     deliver(run.step, listeners, name, {
       messageId: head.reopenings ? messageIdOf(run, task) : run.idOf(task),
+      key: head.correlationId,
       payload,
     });
     run.change(task, { input });

@@ -23,6 +23,9 @@ async function connect(url: string, onLost = (): void => {}): Promise<{ redis: R
   // A database that cannot be selected is reported, but does not fail the connection.
   if (!cause) return { redis, close };
   await close();
+  // Redis quotes the arguments of a command that it does not know.
+  if ((cause as { command?: { name: string } }).command?.name === "auth")
+    throw new Error(`the user name or password was refused (${messageOf(cause).split(" ", 1)[0]})`);
   throw cause;
 }
 

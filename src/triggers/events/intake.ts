@@ -19,7 +19,7 @@ export class Intake {
     const { store, sources } = this.#runtime;
     for (const listener of listeners.filter(({ handler }) => handler)) {
       const handler = await sources.definitions.find(listener.namespace, "eventHandler", listener.handler);
-      if (!handler?.rateLimit && !handler?.orderBy && !handler?.debounce) continue;
+      if (!handler?.active || !(handler.rateLimit ?? handler.orderBy ?? handler.debounce)) continue;
       const head = (await store.rows.head("inboxes", inboxId(listener)))?.head as InboxHead | undefined;
       if ((head?.waiting ?? 0) >= (handler.maxBacklog ?? DEFAULT_BACKLOG)) return handler.name;
     }

@@ -9,6 +9,8 @@ import { Inbox } from "./inbox.ts";
 import { forgetLine, inOrder, runEnded, wake } from "./lines.ts";
 import { forget, quiet, receive, screen } from "./screening.ts";
 
+const DISCARDED = "Discarded by hand.";
+
 function* setAside(inbox: Inbox, id: string): Deciding<EventRecord> {
   const record = inbox.exists ? yield* inbox.record(id) : undefined;
   if (!record) throw notFound("Event", id);
@@ -24,13 +26,16 @@ function* replay(inbox: Inbox, { id, payload }: { id: string; payload?: JsonObje
   record.payload = payload ?? record.payload;
   // A handler that has lost the action that failed starts afresh.
   if (record.failedActions?.every((index) => index >= handler.actions.length)) record.failedActions = undefined;
-  yield* settingAside(inbox, record, (record.workflowIds ? inOrder : screen)(inbox, handler, record));
+  // Debounced again, it would take the place of a newer event.
+  const undelayed = { ...handler, debounce: undefined };
+  yield* settingAside(inbox, record, (record.workflowIds ? inOrder : screen)(inbox, undelayed, record));
   return { ...record };
 }
 
 function* discard(inbox: Inbox, { id }: { id: string }): Deciding {
   const record = yield* setAside(inbox, id);
-  inbox.save({ ...record, outcome: "DROPPED", reason: `Discarded by hand. ${record.reason}` });
+  if (!record.reason?.startsWith(DISCARDED))
+    inbox.save({ ...record, outcome: "DROPPED", reason: `${DISCARDED} ${record.reason}` });
 }
 
 const events = { receive, replay, discard, wake, runEnded, quiet, forget, forgetLine };

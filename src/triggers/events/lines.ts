@@ -13,6 +13,8 @@ const PACED = "paced";
 const EVENTS_IN_STEP = 200;
 /** A window is counted in this many parts, which bounds what the head remembers of it. */
 const WINDOW_PARTS = 20;
+/** So that a line behind a long window follows a change to its handler. */
+const LOOK_AGAIN_MS = 5000;
 /** How long the time of a key's last event is remembered, for `dropOlder`. */
 const REMEMBER_MS = 7 * DAY;
 
@@ -54,17 +56,26 @@ function* perform(
   return started.length;
 }
 
+/** Until when an event that is handled now counts against the rate limit. */
+function windowEnd({ now }: Inbox, { seconds }: { seconds: number }): number {
+  const part = (seconds * 1000) / WINDOW_PARTS;
+  return Math.ceil((now + seconds * 1000) / part) * part;
+}
+
 function roomIn(inbox: Inbox, handler: EventHandler | undefined): number {
   if (!handler?.rateLimit) return Infinity;
-  const spent = (inbox.edit().spent = inbox.head.spent.filter(([until]) => until > inbox.now));
-  return spent.reduce((room, [, count]) => room - count, handler.rateLimit.count);
+  const head = inbox.edit();
+  // The window may have been longer when they were counted.
+  const latest = windowEnd(inbox, handler.rateLimit);
+  head.spent = head.spent.flatMap(([until, count]) => (until > inbox.now ? [[Math.min(until, latest), count]] : []));
+  return head.spent.reduce((room, [, count]) => room - count, handler.rateLimit.count);
 }
+
+const nextLook = ({ head, now }: Inbox): number => Math.min(head.spent[0]?.[0] ?? now, now + LOOK_AGAIN_MS);
 
 function spend(inbox: Inbox, handler: EventHandler | undefined): void {
   if (!handler?.rateLimit) return;
-  const windowMs = handler.rateLimit.seconds * 1000;
-  const part = windowMs / WINDOW_PARTS;
-  const until = Math.ceil((inbox.now + windowMs) / part) * part;
+  const until = windowEnd(inbox, handler.rateLimit);
   const { spent } = inbox.edit();
   const last = spent.at(-1);
   if (last?.[0] === until) last[1]++;
@@ -80,7 +91,7 @@ function* pace(inbox: Inbox, handler: EventHandler | undefined, record: EventRec
   inbox.enqueue(PACED, record, "Waits for the rate limit", line);
   const head = inbox.edit();
   head.paced++;
-  head.wakeAt ??= head.spent[0]?.[0] ?? inbox.now;
+  head.wakeAt ??= nextLook(inbox);
   return 1;
 }
 
@@ -95,7 +106,7 @@ export function* wake(inbox: Inbox): Deciding {
     inbox.edit().paced--;
   }
   const head = inbox.edit();
-  head.wakeAt = head.paced === 0 ? undefined : roomIn(inbox, handler) > 0 ? inbox.now : head.spent[0]?.[0];
+  head.wakeAt = head.paced === 0 ? undefined : roomIn(inbox, handler) > 0 ? inbox.now : nextLook(inbox);
 }
 
 function* timeOf({ orderBy }: EventHandler, record: EventRecord): Deciding<string | undefined> {
@@ -135,7 +146,8 @@ function keep(inbox: Inbox, key: string, line: Line): void {
 
 export function* inOrder(inbox: Inbox, handler: EventHandler | undefined, record: EventRecord): Deciding {
   if (!handler?.orderBy) return void (yield* pace(inbox, handler, record));
-  const key = `order:${digest(yield* keyOf(handler.orderBy.key, record, "orderBy.key"))}`;
+  const { key: template } = handler.orderBy;
+  const key = `order:${digest(template ? yield* keyOf(template, record, "orderBy.key") : (record.key ?? ""))}`;
   const time = yield* timeOf(handler, record);
   const line = { ...((yield* inbox.part<Line>(key)) ?? { busy: 0, behind: 0 }) };
   if (line.busy + line.behind === 0) yield* takeTurn(inbox, handler, key, line, record, time);

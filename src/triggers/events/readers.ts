@@ -99,8 +99,9 @@ class Reader {
     const { catalog, intake, runtime } = this.#parts;
     const listeners = (await catalog.listeners(namespace)).get(event);
     if (!listeners) throw new Error("Nothing listens any more, so the events stay with their source");
-    const arrivals = events.map(({ id, payload, time, problem }) => ({
+    const arrivals = events.map(({ id, key, payload, time, problem }) => ({
       messageId: id,
+      key,
       payload,
       eventTime: time,
       problem,

@@ -69,12 +69,13 @@ export function* receive(inbox: Inbox, { namespace, group, handler: name, event,
   const handler = yield* inbox.handler();
   const windowMs = handler?.dedupe && !handler.dedupe.key ? handler.dedupe.windowSeconds * 1000 : Infinity;
   const ids = arrivals.map(({ messageId }) => digest(JSON.stringify([inbox.id, event, messageId])));
-  const known = yield* inbox.records(ids);
+  const stored = yield* inbox.records(ids);
 
   for (const [index, arrival] of arrivals.entries()) {
-    const { messageId, payload, eventTime, depth } = arrival;
+    const { messageId, key, payload, eventTime, depth } = arrival;
     const id = ids[index] ?? "";
-    const earlier = known.get(id);
+    // An arrival before this one may have changed it.
+    const earlier = inbox.step.changes.events.get(id)?.record ?? stored.get(id);
     if (earlier && (inbox.now - earlier.time < windowMs || earlier.outcome === "QUEUED")) {
       inbox.save(Object.assign(earlier, { repeats: (earlier.repeats ?? 0) + 1 }));
       continue;
@@ -85,6 +86,7 @@ export function* receive(inbox: Inbox, { namespace, group, handler: name, event,
       handler: name,
       group,
       messageId: cut(messageId, 1000),
+      key,
       time: inbox.now,
       eventTime,
       payload,
@@ -92,7 +94,6 @@ export function* receive(inbox: Inbox, { namespace, group, handler: name, event,
       reason: undefined,
       depth,
     };
-    known.set(id, record);
     yield* admit(inbox, handler, record, arrival);
   }
 }
