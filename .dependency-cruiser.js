@@ -4,6 +4,7 @@ const LAYERS = [
   "testing/",
   "(server|logging|settings)\\.ts",
   "api/",
+  "gateways/",
   "importers/",
   "jobs/",
   "triggers/",

@@ -19,6 +19,9 @@ import { IDEMPOTENCY_KEY } from "./engine/idempotency.ts";
 import type { Sources } from "./engine/needs.ts";
 import { SESSION } from "./engine/sessions.ts";
 import { Sandbox } from "./expressions/sandbox.ts";
+import { Admission } from "./gateways/admission.ts";
+import type { GatewayParts } from "./gateways/executor.ts";
+import { Refusals } from "./gateways/refusals.ts";
 import { Fleet } from "./jobs/fleet.ts";
 import { Watch } from "./jobs/watch.ts";
 import { createLogger } from "./logging.ts";
@@ -154,6 +157,10 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
   );
   const intake = new Intake(runtime);
   const readers = new Readers({ runtime, catalog, feeds, intake, namespaces, log });
+  const refusals = new Refusals(runtime, log);
+  const admission = new Admission({ directory, secrets, refusals, insecureNoAuth: settings.insecureNoAuth });
+  const gatewayParts: GatewayParts = { runtime, reader, presence, fleet, admission, refusals, log };
+  const gateways: { stop(): Promise<void> }[] = [];
   const services = {
     store,
     runtime,
@@ -162,6 +169,7 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
     dispatcher,
     presence,
     fleet,
+    refusals,
     feeds,
     intake,
     readers,
@@ -183,6 +191,8 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
     reader.stop();
     fleet.stop();
     await Promise.all([
+      ...gateways.map((gateway) => gateway.stop()),
+      refusals.stop(),
       ...effects.map((effect) => effect.stop(graceMs)),
       dispatcher.stop(),
       watch.stop(),

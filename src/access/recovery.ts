@@ -9,7 +9,7 @@ import { schemeOf } from "../store/opening.ts";
 import { Store } from "../store/store.ts";
 import { hashOfPassword } from "./credentials.ts";
 import { Directory, type Draft } from "./directory.ts";
-import { storedSecrets } from "./secrets.ts";
+import { groupsWithToken, storedSecrets } from "./secrets.ts";
 import { setPassword } from "./users.ts";
 
 async function change<T>(db: string, action: string, target: string, edit: (draft: Draft) => T): Promise<T> {
@@ -44,10 +44,14 @@ export async function resetPassword(db: string, user: string, password: string):
 
 /** Returns where each one was, so that it can be saved again. */
 export function forgetSecrets(db: string): Promise<string[]> {
-  return change(db, "db forget-secrets", "", ({ roster, remove }) =>
-    storedSecrets(roster).map((entry) => {
+  return change(db, "db forget-secrets", "", ({ roster, put, remove }) => [
+    ...storedSecrets(roster).map((entry) => {
       remove(entry);
       return `${entry.namespace}/${entry.group}: workflow.${entry.kind}.${entry.name}`;
     }),
-  );
+    ...groupsWithToken(roster).map((group) => {
+      put({ ...group, sealedToken: undefined });
+      return `${group.namespace}/${group.name}: the executors' token`;
+    }),
+  ]);
 }

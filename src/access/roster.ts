@@ -19,7 +19,7 @@ interface Sealed {
 
 interface Records {
   namespace: Namespace;
-  group: Group & { namespace: string };
+  group: Omit<Group, "hasExecutorToken"> & { namespace: string; sealedToken?: string };
   user: User & { passwordHash: string; sessions: Credential[] };
   /** Its current value comes first. */
   token: Token & { namespace: string; values: Credential[] };

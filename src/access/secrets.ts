@@ -24,6 +24,11 @@ const placeOf = (entry: Entry<Shelf>): string => [entry.kind, ...namesOf(entry)]
 
 export const storedSecrets = (roster: Roster): Entry<Shelf>[] => [...roster.all("secrets"), ...roster.all("env")];
 
+const tokenPlace = (namespace: string, group: string): string => `executorToken/${namespace}/${group}`;
+
+export const groupsWithToken = (roster: Roster): Entry<"group">[] =>
+  roster.all("group").filter((one) => one.sealedToken);
+
 const shared = derived((roster) => storedSecrets(roster).filter(({ sharedWith }) => sharedWith.length > 0));
 
 /** A group's own comes before one that is shared with it. */
@@ -49,7 +54,35 @@ export class Secrets {
   /** Whether this node's key is the one that the stored secrets were saved under. */
   opens(roster: Roster): boolean {
     const [entry] = storedSecrets(roster);
-    return !entry || this.#seal.open(entry.sealed, placeOf(entry)) !== undefined;
+    if (entry) return this.#seal.open(entry.sealed, placeOf(entry)) !== undefined;
+    const [group] = groupsWithToken(roster);
+    return !group || this.#openToken(group) !== undefined;
+  }
+
+  #openToken({ namespace, name, sealedToken = "" }: Entry<"group">): string | undefined {
+    return this.#seal.open(sealedToken, tokenPlace(namespace, name));
+  }
+
+  #demandKey(roster: Roster): void {
+    if (!this.opens(roster)) {
+      throw new DownbeatError("WRONG_STATE", "This node's DOWNBEAT_SECRET_KEY is not that of the stored secrets");
+    }
+  }
+
+  /** Executors expect their token in the server's calls too, so a hash of it would not do. */
+  sealExecutorToken(roster: Roster, { namespace, group }: Owner, token: string): string {
+    this.#demandKey(roster);
+    return this.#seal.close(token, tokenPlace(namespace, group));
+  }
+
+  executorToken(group: Entry<"group">): string | undefined {
+    if (!group.sealedToken) return undefined;
+    const token = this.#openToken(group);
+    if (token !== undefined) return token;
+    throw new DownbeatError(
+      "UNAVAILABLE",
+      `This node's DOWNBEAT_SECRET_KEY does not open the token of '${group.name}'`,
+    );
   }
 
   vault(roster: Roster, owner: Owner): Vault {
@@ -95,9 +128,7 @@ export class Secrets {
   }
 
   save({ roster, now, put }: Draft, owner: Owner, shelf: Shelf, name: string, value: string, sharing?: string[]): void {
-    if (!this.opens(roster)) {
-      throw new DownbeatError("WRONG_STATE", "This node's DOWNBEAT_SECRET_KEY is not that of the stored secrets");
-    }
+    this.#demandKey(roster);
     const sharedWith = sharing ?? roster.get(shelf, owner.namespace, owner.group, name)?.sharedWith ?? [];
     const rivals = shared(roster).filter(
       (one) =>

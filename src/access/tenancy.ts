@@ -15,12 +15,21 @@ export function timesOf(
 }
 
 export function saveNamespace({ roster, now, put }: Draft, given: Given<Namespace>): Entry<"namespace"> {
+  const namesOf = ({ name, clientId }: Given<Namespace>): string[] => (clientId ? [name, clientId] : [name]);
+  for (const other of roster.all("namespace")) {
+    const clash = other.name !== given.name && namesOf(other).find((name) => namesOf(given).includes(name));
+    if (clash) throw new DownbeatError("ALREADY_EXISTS", `'${clash}' already stands for the namespace '${other.name}'`);
+  }
   const entry = { kind: "namespace", ...given, ...timesOf(roster.get("namespace", given.name), now) } as const;
   put(entry);
   return entry;
 }
 
-export function saveGroup({ roster, now, put }: Draft, namespace: string, given: Given<Group>): Entry<"group"> {
+export function saveGroup(
+  { roster, now, put }: Draft,
+  namespace: string,
+  given: Given<Omit<Entry<"group">, "kind" | "namespace">>,
+): Entry<"group"> {
   if (!roster.get("namespace", namespace)) throw notFound("Namespace", namespace);
   const entry = {
     kind: "group",

@@ -2,6 +2,7 @@ import type { Logger } from "pino";
 import type { Directory } from "../access/directory.ts";
 import type { Seal } from "../access/seal.ts";
 import type { Secrets } from "../access/secrets.ts";
+import type { Refusals } from "../gateways/refusals.ts";
 import type { Fleet } from "../jobs/fleet.ts";
 import type { Feeds } from "../outbound/feeds/feeds.ts";
 import type { Catalog } from "../runtime/catalog.ts";
@@ -26,6 +27,7 @@ export interface Services {
   dispatcher: Dispatcher;
   presence: Presence;
   fleet: Fleet;
+  refusals: Refusals;
   feeds: Feeds;
   intake: Intake;
   readers: Readers;

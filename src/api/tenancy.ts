@@ -19,7 +19,10 @@ import { pageOf, pagingFields } from "./search-query.ts";
 import type { Services } from "./services.ts";
 
 const viewNamespace = ({ kind: _kind, ...namespace }: Entry<"namespace">): Namespace => namespace;
-const viewGroup = ({ kind: _kind, namespace: _namespace, ...group }: Entry<"group">): Group => group;
+const viewGroup = ({ kind: _kind, namespace: _namespace, sealedToken, ...group }: Entry<"group">): Group => ({
+  ...group,
+  hasExecutorToken: sealedToken !== undefined,
+});
 
 function namespacesOf({ roster, caller }: Rights): Namespace[] {
   return roster
@@ -35,7 +38,7 @@ function groupsOf(rights: Rights): Group[] {
     .map(viewGroup);
 }
 
-export function tenancyRoutes(route: Route, { directory, runtime, store }: Services): void {
+export function tenancyRoutes(route: Route, { directory, runtime, secrets, store }: Services): void {
   async function remove({ request }: Call, namespace: string, group?: string): Promise<void> {
     const holdings = await store.searches.holdings(namespace, group);
     if (holdings.length > 0) {
@@ -109,11 +112,17 @@ export function tenancyRoutes(route: Route, { directory, runtime, store }: Servi
   route(
     "PUT /groups/:name",
     { summary: "Create or replace a group", needs: "administer", body: groupRequestSchema, reply: groupSchema },
-    async ({ request, namespace, params, body }) => {
+    async ({ request, namespace, params, body: { executorToken, ...body } }) => {
       const name = parse(scopeName, params.name, "name");
       return viewGroup(
         await directory.change(
-          (draft) => saveGroup(draft, namespace, { name, ...body }),
+          (draft) => {
+            const kept = executorToken === null ? undefined : draft.roster.get("group", namespace, name)?.sealedToken;
+            const sealedToken = executorToken
+              ? secrets.sealExecutorToken(draft.roster, { namespace, group: name }, executorToken)
+              : kept;
+            return saveGroup(draft, namespace, { name, ...body, sealedToken });
+          },
           () => [auditEntry(runtime, request, name, { namespace, group: name })],
         ),
       );

@@ -8,7 +8,7 @@ import { pageSchema } from "../model/page.ts";
 import { FLEET_POLLER, ONLINE_MS } from "../model/presence.ts";
 import { parseQueueId, queueName } from "../model/queue.ts";
 import { declarationsSchema } from "../model/worker-protocol.ts";
-import { type WorkerView, workerSchema } from "../model/worker.ts";
+import { type Refusal, type WorkerView, refusalSchema, workerSchema } from "../model/worker.ts";
 import { applyAll } from "./apply.ts";
 import type { Route } from "./route.ts";
 import { pageOf, pagingFields } from "./search-query.ts";
@@ -57,7 +57,7 @@ function declared(kind: string, bodies: readonly JsonObject[], group: string): J
 }
 
 export function workerRoutes(route: Route, services: Services): void {
-  const { fleet, store } = services;
+  const { fleet, refusals, store } = services;
   route(
     "GET /workers",
     {
@@ -72,6 +72,20 @@ export function workerRoutes(route: Route, services: Services): void {
         workers.sort((a, b) => a.workerId.localeCompare(b.workerId)),
         query,
       );
+    },
+  );
+  route(
+    "GET /workers/refusals",
+    {
+      summary: "List the executors that a gateway has lately turned away, or could not reach",
+      needs: "view",
+      query: pagingFields,
+      reply: pageSchema(refusalSchema),
+    },
+    async ({ rights, scope, query }) => {
+      const isShown = (one: Refusal): boolean =>
+        one.cause === "UNKNOWN_NAMESPACE" ? rights.caller.admin : isWithin(scope, one);
+      return pageOf((await refusals.recent()).filter(isShown), query);
     },
   );
   for (const [verb, summary] of [

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import type { Logger } from "pino";
 import { RUN } from "../engine/decide.ts";
 import type { TaskReport } from "../engine/leases.ts";
-import { SESSION } from "../engine/sessions.ts";
+import { SESSION, type SessionHead } from "../engine/sessions.ts";
 import { DownbeatError, isPassing } from "../model/errors.ts";
 import { parseTaskId } from "../model/ids.ts";
 import type { Owner } from "../model/owner.ts";
@@ -25,6 +25,9 @@ const FRESH_BEAT_MS = 2000;
 const MAX_DOUBTFUL = 10_000;
 
 type Told = Pick<TaskReport, "logs" | "progress" | "result">;
+
+/** A member, or a stand-in for a session that another node has. */
+export type Reporter = Pick<Member, "id" | "reporting" | "letGo">;
 
 export interface FleetParts {
   runtime: Runtime;
@@ -56,14 +59,11 @@ export class Fleet {
 
   /** Begins a session, or takes it up again. */
   async greet(hello: Hello, owner: Owner, link: Link): Promise<Member> {
-    const { runtime, dispatcher, presence } = this.#parts;
+    const { runtime, dispatcher } = this.#parts;
     if (this.#isStopping) throw new DownbeatError("UNAVAILABLE", "The server is stopping");
     const member = new Member(hello, owner, link, randomUUID(), dispatcher.giveBack);
-    const { id, connection } = member;
-    const { name, handlers, domain, labels, concurrency, serial } = hello;
-    const place = { id, connection, node: this.node, nodeName: this.nodeName };
-    const status = hello.draining ? "DRAINING" : "CONNECTED";
-    const head = { ...owner, ...place, name, handlers, domain, labels, concurrency, serial, status } as const;
+    const { id } = member;
+    const head = this.#headOf(member);
     if (performance.now() - this.#beatAt > FRESH_BEAT_MS) await this.beat();
     const { isDraining, held } = await runtime.send(SESSION, id, "connect", head).catch((error: unknown) => {
       if (isPassing(error) && this.doubtful.size < MAX_DOUBTFUL) this.doubtful.add(member);
@@ -75,16 +75,39 @@ export class Fleet {
     link.send({ type: "welcome", group: owner.group, leaseMs: LEASE_MS, isOnlyNode: !runtime.store.database.isShared });
     const heldKeys = new Set(held.map(handKey));
     for (const [key, hand] of member.hands) if (!heldKeys.has(key)) member.cancel(hand);
-    for (const task of held) if (!member.hands.has(handKey(task))) this.putBack(member, task);
+    for (const task of held) if (!member.hands.has(handKey(task))) this.settleStray(member, task);
     member.drain(isDraining);
-    for (const handler of handlers) {
-      const queue = queueId(owner, handler, domain);
-      member.join(this.#crewOf(queue));
-      presence.sawPoll(queue, FLEET_POLLER);
-    }
-    for (const crew of this.#crews.values()) if (fits(member, crew.queue)) member.join(crew);
+    this.#enrol(member);
     member.open();
     return member;
+  }
+
+  #headOf({ id, connection, owner, hello, link }: Member): Omit<SessionHead, "startTime"> & Pick<Link, "note"> {
+    const { name, handlers, domain, labels, concurrency, serial } = hello;
+    const place = { id, connection, node: this.node, nodeName: this.nodeName };
+    const status = hello.draining ? "DRAINING" : "CONNECTED";
+    return { ...owner, ...place, name, handlers, domain, labels, concurrency, serial, status, note: link.note };
+  }
+
+  #enrol(member: Member): void {
+    const { owner, hello } = member;
+    const queues = new Set(hello.handlers.map((handler) => queueId(owner, handler, hello.domain)));
+    for (const crew of member.crews) if (!queues.has(crew.queue) && !fits(member, crew.queue)) member.leave(crew);
+    for (const queue of queues) {
+      member.join(this.#crewOf(queue));
+      this.#parts.presence.sawPoll(queue, FLEET_POLLER);
+    }
+    for (const crew of this.#crews.values()) if (fits(member, crew.queue)) member.join(crew);
+  }
+
+  /** Changes what a worker serves, on the connection that it has. */
+  async revise(member: Member, changes: Pick<Hello, "handlers" | "labels">): Promise<void> {
+    const { runtime, dispatcher } = this.#parts;
+    await runtime.send(SESSION, member.id, "connect", { ...this.#headOf(member), ...changes });
+    if (member.isClosed) return;
+    Object.assign(member.hello, changes);
+    this.#enrol(member);
+    for (const queue of await runtime.store.queues.addressed()) dispatcher.noticeWork(queue);
   }
 
   /** Shows the other nodes that this one still looks after its sessions. */
@@ -122,7 +145,7 @@ export class Fleet {
   }
 
   /** Resolves once all of it is on disk. */
-  async take(member: Member, { logs, progress, results }: Omit<Report, "type" | "batch">): Promise<void> {
+  async take(member: Reporter, { logs, progress, results }: Omit<Report, "type" | "batch">): Promise<void> {
     const byTask = new Map<string, Fenced & Told>();
     const about = ({ taskId, fence }: Fenced): Told => {
       let told = byTask.get(handKey({ taskId, fence }));
@@ -138,6 +161,20 @@ export class Fleet {
     await Promise.all(Array.from(byTask.values(), (told) => this.#report(member, told)));
   }
 
+  /** For a task that the session holds, and its member does not know. */
+  settleStray(member: Member, task: Fenced): void {
+    if (member.link.adopt) member.adopt(task);
+    else this.putBack(member, task);
+  }
+
+  /** Nobody can say whether the task ran. Its attempt ends as if its worker were lost, by its `onWorkerLost`. */
+  async lose(member: Member, task: Fenced, reason: string): Promise<void> {
+    const { runId = "", seq = 0 } = parseTaskId(task.taskId) ?? {};
+    member.letGo(task);
+    const loss = { seq, session: member.id, fence: task.fence, reason };
+    await this.#inTurn(member, task, () => this.#parts.runtime.insist(RUN, runId, "workerLost", loss));
+  }
+
   /** For a task that the session holds, and the worker never got or has left behind. */
   putBack(member: Member, task: Fenced, begun = false): void {
     const result = { status: "RETURNED", begun, output: {} } as const;
@@ -146,21 +183,25 @@ export class Fleet {
     );
   }
 
-  /** One task's reports keep their order, also through an outage of the database. */
-  async #report({ id: session, reporting }: Member, told: Fenced & Told): Promise<void> {
+  async #report(member: Reporter, told: Fenced & Told): Promise<void> {
     const address = parseTaskId(told.taskId);
     if (!address) return;
     const { fence, logs, progress, result } = told;
     const send = (): Promise<void> =>
       this.#parts.runtime.insist(RUN, address.runId, "report", {
         seq: address.seq,
-        session,
+        session: member.id,
         fence,
         logs,
         progress,
         result,
       });
-    const key = handKey(told);
+    await this.#inTurn(member, told, send);
+  }
+
+  /** One task's reports keep their order, also through an outage of the database. */
+  async #inTurn({ reporting }: Reporter, task: Fenced, send: () => Promise<void>): Promise<void> {
+    const key = handKey(task);
     const sent = reporting.get(key)?.then(send) ?? send();
     reporting.set(key, sent);
     try {

@@ -16,6 +16,13 @@ export interface Link {
   admit(): Answer<void>;
   /** Tells the worker why, if there is an error. */
   close(error?: unknown): void;
+  /**
+   * For a worker that cannot say what it holds. A task that its session holds, and that this link never sent, may be
+   * running all the same: it is handed to this, and not put back.
+   */
+  adopt?(task: Fenced): void;
+  /** Stored with the session, for the node that takes it over. */
+  readonly note?: object;
 }
 
 /** One of a worker's places, set aside for a task that is on its way. */
@@ -50,6 +57,7 @@ export class Member implements Candidate {
   openedAt = Infinity;
   #state: "greeting" | "open" | "closed" = "greeting";
   #isDraining = false;
+  #isResting = false;
   #isLeaving: boolean;
   #hadRoom = false;
   #isWaking = false;
@@ -111,6 +119,18 @@ export class Member implements Candidate {
   drain(isOn: boolean): void {
     this.#isDraining = isOn;
     this.#update();
+  }
+
+  /** While its link cannot reach it. */
+  rest(isOn: boolean): void {
+    this.#isResting = isOn;
+    this.#update();
+  }
+
+  adopt({ taskId, fence }: Fenced): void {
+    this.hands.set(handKey({ taskId, fence }), { taskId, fence, since: performance.now() });
+    this.#update();
+    this.link.adopt?.({ taskId, fence });
   }
 
   prepareToLeave(): void {
@@ -186,7 +206,7 @@ export class Member implements Candidate {
   }
 
   #update(): void {
-    const hasRoom = this.isOpen && !this.#isDraining && !this.#isLeaving && this.load < 1;
+    const hasRoom = this.isOpen && !this.#isDraining && !this.#isResting && !this.#isLeaving && this.load < 1;
     if (hasRoom === this.#hadRoom) return;
     this.#hadRoom = hasRoom;
     for (const crew of this.crews) crew.free[hasRoom ? "add" : "delete"](this);

@@ -83,7 +83,7 @@ export class Watch {
       const [key, member] = [handKey(holding), fleet.members.get(holding.session)];
       if (!member?.isOpen || member.hands.has(key) || member.reporting.has(key)) continue;
       const since = this.#strays.get(key);
-      if (since !== undefined && since < member.oldestPlace) fleet.putBack(member, holding);
+      if (since !== undefined && since < member.oldestPlace) fleet.settleStray(member, holding);
       else strays.set(key, since ?? performance.now());
     }
     this.#strays = strays;

@@ -6,8 +6,18 @@ import { EVERY_GROUP } from "./owner.ts";
 const description = z.string().max(1000).optional();
 const times = { createTime: z.int(), updateTime: z.int() };
 
-export const namespaceRequestSchema = strict({ description });
-export const namespaceSchema = z.object({ name: z.string(), description, ...times }).meta({ id: "Namespace" });
+const namespaceFields = {
+  description,
+  clientId: z
+    .string()
+    .trim()
+    .min(1)
+    .max(64)
+    .optional()
+    .describe("Another name, by which executors at a gateway know it"),
+};
+export const namespaceRequestSchema = strict(namespaceFields);
+export const namespaceSchema = z.object({ name: z.string(), ...namespaceFields, ...times }).meta({ id: "Namespace" });
 export type Namespace = z.output<typeof namespaceSchema>;
 
 export const addressRange = z.union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()], {
@@ -19,8 +29,21 @@ const groupFields = {
   enabled: flag.default(true).describe("While false, the group's schedules, delayed starts and handlers start nothing"),
   tokenlessFrom: listOf(addressRange).describe("Workers at these addresses may poll, update and log without a token"),
 };
-export const groupRequestSchema = strict(groupFields);
-export const groupSchema = z.object({ name: z.string(), ...groupFields, ...times }).meta({ id: "Group" });
+export const groupRequestSchema = strict({
+  ...groupFields,
+  executorToken: z
+    .string()
+    .trim()
+    .max(1000)
+    .regex(/^[ -~]+$/, "must be printable ASCII, as it is sent in a header")
+    .nullish()
+    .describe(
+      "What the group's executors send to a gateway. It is never read back; left out it stays, and null removes it",
+    ),
+});
+export const groupSchema = z
+  .object({ name: z.string(), ...groupFields, hasExecutorToken: z.boolean(), ...times })
+  .meta({ id: "Group" });
 export type Group = z.output<typeof groupSchema>;
 
 export const USER_ROLES = ["VIEWER", "OPERATOR", "EDITOR"] as const;

@@ -50,3 +50,24 @@ export const workerSchema = z
   })
   .meta({ id: "Worker" });
 export type WorkerView = z.output<typeof workerSchema>;
+
+export const refusalSchema = z
+  .object({
+    gateway: z.string(),
+    namespace: z.string().describe("As the executor named it, if there is no such namespace"),
+    group: z.string(),
+    address: z.string(),
+    cause: z.enum([
+      "UNKNOWN_NAMESPACE",
+      "UNKNOWN_GROUP",
+      "TOKEN_MISSING",
+      "TOKEN_WRONG",
+      "GROUP_HAS_NO_TOKEN",
+      "UNREACHABLE",
+    ]),
+    message: z.string(),
+    lastTime: z.int(),
+  })
+  .meta({ id: "Refusal" });
+/** An executor that called a gateway, and does not get tasks. */
+export type Refusal = z.output<typeof refusalSchema>;

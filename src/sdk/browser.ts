@@ -48,7 +48,7 @@ export type {
 export type { Backfill, Preview, Schedule, SchedulerStatus, ScheduleView, SlotRecord } from "../model/schedule.ts";
 export type { TaskDef } from "../model/task-def.ts";
 export type { ClockChange, Language, Syntax } from "../model/timing.ts";
-export type { Labels, Progress, Routing, WorkerView } from "../model/worker.ts";
+export type { Labels, Progress, Refusal, Routing, WorkerView } from "../model/worker.ts";
 export type { WorkflowDef, WorkflowTask } from "../model/workflow-def.ts";
 export type { AuditSearch } from "./access.ts";
 export type { Reference, Template } from "./builder/reference.ts";

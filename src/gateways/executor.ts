@@ -1,0 +1,176 @@
+/** Another scheduler's executor, which the fleet takes for a connected worker. A driver speaks its protocol. */
+import type { Logger } from "pino";
+import type { Fleet } from "../jobs/fleet.ts";
+import type { Link, Member } from "../jobs/member.ts";
+import { isPassing } from "../model/errors.ts";
+import type { Owner } from "../model/owner.ts";
+import type { Assignment, Fenced, Report, ServerMessage } from "../model/worker-protocol.ts";
+import type { Labels } from "../model/worker.ts";
+import type { Presence } from "../runtime/presence.ts";
+import type { RunReader } from "../runtime/run-reader.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import type { Admission } from "./admission.ts";
+import type { Refusals } from "./refusals.ts";
+
+export interface GatewayParts {
+  runtime: Runtime;
+  reader: RunReader;
+  presence: Presence;
+  fleet: Fleet;
+  admission: Admission;
+  refusals: Refusals;
+  log: Logger;
+}
+
+/** What is known of an executor from its heartbeats. It is stored with its session. */
+export interface Identity {
+  gateway: string;
+  /** Tells it from the others of its group. */
+  key: string;
+  /** Where the server calls it, and its name as a worker. */
+  address: string;
+  labels?: Labels;
+  /** Whatever else its driver needs. */
+  details?: Record<string, unknown>;
+}
+
+export interface Note extends Identity {
+  /** Its node took it over without having heard from it, and so knows no token but the group's. */
+  isInherited: boolean;
+}
+
+export type Told = Partial<Omit<Report, "type" | "batch">>;
+
+/** Every task that a driver is given takes up a place until it has reported, returned, lost or released it. */
+export interface Driver {
+  start(task: Assignment): Promise<void> | void;
+  /** The session holds this task from before a restart, or from another node. It may or may not have been sent. */
+  adopt(task: Fenced): Promise<void> | void;
+  /** The task was stopped, or has timed out, or its result has reached another node. */
+  cancel(task: Fenced): Promise<void> | void;
+  /** About once a second, and never twice at once. */
+  look?(): Promise<void>;
+  /** This node no longer looks after the executor. Another may go on with its tasks. */
+  close?(): void;
+}
+
+export class Executor<D extends Driver = Driver> implements Link {
+  readonly owner: Owner;
+  readonly driver: D;
+  note: Note;
+  /** For calls to it: what it sent, or else its group's. */
+  token: string | undefined;
+  /** Set once it has been greeted, which is before its driver is called. */
+  member!: Member;
+  /** When it said that it is stopping. */
+  leftAt: number | undefined;
+  #isReachable = true;
+  #isLooking = false;
+  readonly #parts: GatewayParts;
+  readonly #greeted = Promise.withResolvers<void>();
+
+  constructor(
+    parts: GatewayParts,
+    owner: Owner,
+    note: Note,
+    token: string | undefined,
+    drive: (executor: Executor<D>) => D,
+  ) {
+    this.#parts = parts;
+    this.owner = owner;
+    this.note = note;
+    this.token = token;
+    this.driver = drive(this);
+  }
+
+  get isReachable(): boolean {
+    return this.#isReachable;
+  }
+
+  greeted(member: Member): void {
+    this.member = member;
+    this.#greeted.resolve();
+    this.#parts.refusals.forget({ ...this.note, ...this.owner });
+  }
+
+  #call(work: () => Promise<void> | void): void {
+    this.#greeted.promise.then(work).catch((err: unknown) => {
+      if (!isPassing(err)) this.#parts.log.error({ err, executor: this.note.address }, "Driving an executor failed");
+    });
+  }
+
+  send(message: ServerMessage): void {
+    if (message.type === "tasks") for (const task of message.tasks) this.#call(() => this.driver.start(task));
+    if (message.type === "cancel") for (const task of message.tasks) this.#call(() => this.driver.cancel(task));
+  }
+
+  adopt(task: Fenced): void {
+    this.#call(() => this.driver.adopt(task));
+  }
+
+  /** Its group may have been deleted, or given another token. While the database is away, neither can happen. */
+  async admit(): Promise<void> {
+    await this.#parts.admission.admit({ ...this.note, ...this.owner, token: this.token }).catch((error: unknown) => {
+      if (!isPassing(error)) throw error;
+    });
+  }
+
+  close(): void {
+    this.#call(() => this.driver.close?.());
+  }
+
+  look(): void {
+    if (this.#isLooking) return;
+    this.#isLooking = true;
+    this.#call(async () => {
+      try {
+        await this.driver.look?.();
+      } finally {
+        this.#isLooking = false;
+      }
+    });
+  }
+
+  /** Resolves once it is on disk. A result frees its task's place. */
+  report({ logs = [], progress = [], results = [] }: Told): Promise<void> {
+    return this.#parts.fleet.take(this.member, { logs, progress, results });
+  }
+
+  /** Only for a task that has certainly not reached it: that goes back to its queue at no cost. */
+  giveBack(task: Fenced): void {
+    this.#parts.fleet.putBack(this.member, task);
+    this.member.letGo(task);
+  }
+
+  /** For a task that may or may not have run. */
+  lose(task: Fenced, reason: string): Promise<void> {
+    return this.#parts.fleet.lose(this.member, task, reason);
+  }
+
+  /** Frees the place of a task that was canceled. */
+  release(task: Fenced): void {
+    this.member.letGo(task);
+  }
+
+  /** It gets no tasks until it is `reached`, and the console says why. */
+  unreachable(why: string): void {
+    this.#isReachable = false;
+    if (this.leftAt === undefined) this.#parts.refusals.note({ ...this.note, ...this.owner }, "UNREACHABLE", why);
+    this.#update();
+  }
+
+  reached(): void {
+    if (!this.#isReachable) this.#parts.refusals.forget({ ...this.note, ...this.owner });
+    this.#isReachable = true;
+    this.#update();
+  }
+
+  leave(time: number | undefined): void {
+    this.leftAt = time;
+    this.#update();
+  }
+
+  #update(): void {
+    this.member.rest(!this.#isReachable || this.leftAt !== undefined);
+  }
+}
