@@ -67,7 +67,8 @@ export class Executor<D extends Driver = Driver> implements Link {
   #isReachable = true;
   #isLooking = false;
   readonly #parts: GatewayParts;
-  readonly #greeted = Promise.withResolvers<void>();
+  #onGreeted!: () => void;
+  readonly #greeted = new Promise<void>((resolve) => (this.#onGreeted = resolve));
 
   constructor(
     parts: GatewayParts,
@@ -89,12 +90,12 @@ export class Executor<D extends Driver = Driver> implements Link {
 
   greeted(member: Member): void {
     this.member = member;
-    this.#greeted.resolve();
+    this.#onGreeted();
     this.#parts.refusals.forget({ ...this.note, ...this.owner });
   }
 
   #call(work: () => Promise<void> | void): void {
-    this.#greeted.promise.then(work).catch((err: unknown) => {
+    this.#greeted.then(work).catch((err: unknown) => {
       if (!isPassing(err)) this.#parts.log.error({ err, executor: this.note.address }, "Driving an executor failed");
     });
   }
