@@ -25,7 +25,7 @@ import { calendarFrom } from "../triggers/calendars.ts";
 import type { Saved } from "../triggers/schedules/editing.ts";
 import { saveSchedules, scheduleWarnings, withScheduleInForce } from "./applied-schedules.ts";
 import type { Call } from "./call.ts";
-import { checkEach, checkEventHandler, checkTaskDef, edit } from "./definitions.ts";
+import { checkEach, checkEventHandler, checkTaskDef, checkWorkflow, edit } from "./definitions.ts";
 import { sealHook, withoutSecret } from "./hooks.ts";
 import { withdrawRuns } from "./jobs.ts";
 import type { Route } from "./route.ts";
@@ -104,7 +104,7 @@ export async function applyAll(
   const warnings = [
     ...(await checkEach("taskDefs", items.taskDefs, checkTaskDef)),
     ...(await checkEach("workflows", items.workflows, (workflow) =>
-      catalog.check(namespace, workflow, items.taskDefs),
+      checkWorkflow(services, namespace, workflow, items.taskDefs),
     )),
     ...(await checkEach("eventHandlers", items.eventHandlers, (handler) => checkEventHandler(services, handler))),
   ];

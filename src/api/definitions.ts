@@ -2,7 +2,9 @@
 import type { z } from "zod";
 import { CATALOG, type Difference, type Edit, type Edits, isUnchanged } from "../engine/catalog.ts";
 import { isLiteral } from "../engine/operators/checks.ts";
+import { isBroker } from "../engine/operators/event.ts";
 import { SPEL, evaluatorProblem, isJavaScript } from "../engine/scripts.ts";
+import { locate } from "../engine/structure.ts";
 import { schemaProblems } from "../engine/validation.ts";
 import { spelProblem } from "../expressions/spel.ts";
 import { expressionsIn, pathOf } from "../expressions/template.ts";
@@ -14,6 +16,7 @@ import { parse, refuseNearMisses } from "../model/fields.ts";
 import type { JsonObject } from "../model/json.ts";
 import { type Scope, type Shareable, groupOf, isUsableWithin } from "../model/owner.ts";
 import type { TaskDef } from "../model/task-def.ts";
+import type { WorkflowDef } from "../model/workflow-def.ts";
 import { catalogId } from "../runtime/catalog.ts";
 import { type Call, auditEntry } from "./call.ts";
 import { admitEdit, place } from "./placing.ts";
@@ -110,6 +113,22 @@ export function checkTaskDef(definition: TaskDef): Problem[] {
   const problems = schemaProblems(definition);
   if (problems.length > 0) throw invalid(problems);
   return [];
+}
+
+/** Also warns of a broker that this server cannot reach by its settings. */
+export async function checkWorkflow(
+  { catalog, feeds }: Services,
+  namespace: string,
+  workflow: WorkflowDef,
+  alongside?: readonly TaskDef[],
+): Promise<Problem[]> {
+  const warnings = await catalog.check(namespace, workflow, alongside);
+  for (const { task, path } of locate([["tasks", workflow.tasks]])) {
+    const { type, sink = "" } = task;
+    const message = type === "EVENT" && isLiteral(sink) && isBroker(sink) && feeds.problem(sink, "publish");
+    if (message) warnings.push({ path: `${path}.sink`, message });
+  }
+  return warnings;
 }
 
 const ANNOUNCED = /^downbeat:(run_ended|schedule_(saved|paused|resumed|deleted))(:.|$)/s;

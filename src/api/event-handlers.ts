@@ -1,7 +1,12 @@
 import { z } from "zod";
 import { subjectId } from "../engine/subject.ts";
 import type { Problem } from "../model/errors.ts";
-import { type EventHandler, eventHandlerSchema, ownHandlerFields } from "../model/event-handler.ts";
+import {
+  type EventHandler,
+  type EventHandlerView,
+  eventHandlerSchema,
+  ownHandlerFields,
+} from "../model/event-handler.ts";
 import { flag, parse, payload } from "../model/fields.ts";
 import type { Json } from "../model/json.ts";
 import type { Scope } from "../model/owner.ts";
@@ -14,7 +19,10 @@ const OWN_FIELDS = Object.keys(ownHandlerFields);
 
 export function eventHandlerRoutes(route: Route, services: Services): void {
   const { store } = services;
-  async function list(scope: Scope, keeps: (handler: EventHandler) => boolean = () => true): Promise<object[]> {
+  async function list(
+    scope: Scope,
+    keeps: (handler: EventHandler) => boolean = () => true,
+  ): Promise<EventHandlerView[]> {
     const handlers = (await listWithin(services, scope, "eventHandler")).filter(keeps);
     return Promise.all(
       handlers.map(async (handler) => {

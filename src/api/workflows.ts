@@ -6,7 +6,7 @@ import type { Scope } from "../model/owner.ts";
 import { type BulkReply, bulkReplySchema } from "../model/page.ts";
 import { type WorkflowDef, workflowDefSchema } from "../model/workflow-def.ts";
 import { bulkOf } from "./bulk.ts";
-import { checkEach, edit, editOf, findWithin, listWithin } from "./definitions.ts";
+import { checkEach, checkWorkflow, edit, editOf, findWithin, listWithin } from "./definitions.ts";
 import { withKeptDag } from "./kept-dag.ts";
 import { type Route, sendWarnings } from "./route.ts";
 import type { Services } from "./services.ts";
@@ -40,7 +40,7 @@ export function workflowRoutes(route: Route, services: Services): void {
     async (call) => {
       const { query, body, reply } = call;
       const saving = savingOf(await withKeptDag(services, call, body));
-      const warnings = await catalog.check(call.namespace, saving.body);
+      const warnings = await checkWorkflow(services, call.namespace, saving.body);
       await edit(services, call, [{ ...saving, require: query.overwrite ? undefined : "absent" }]);
       sendWarnings(reply, warnings);
     },
@@ -60,7 +60,7 @@ export function workflowRoutes(route: Route, services: Services): void {
       const warnings = await checkEach("", body, async (item) => {
         const saving = savingOf(await withKeptDag(services, call, item));
         edits.push(saving);
-        return catalog.check(call.namespace, saving.body);
+        return checkWorkflow(services, call.namespace, saving.body);
       });
       await edit(services, call, edits);
       sendWarnings(reply, warnings);
@@ -70,7 +70,8 @@ export function workflowRoutes(route: Route, services: Services): void {
   route(
     "POST /metadata/workflow/validate",
     { summary: "Check a workflow without saving it", needs: "view", body: payload, shownBody: workflowDefSchema },
-    async ({ namespace, body, reply }) => sendWarnings(reply, await catalog.check(namespace, savingOf(body).body)),
+    async ({ namespace, body, reply }) =>
+      sendWarnings(reply, await checkWorkflow(services, namespace, savingOf(body).body)),
   );
   route(
     "DELETE /metadata/workflow/:name/:version",

@@ -10,8 +10,10 @@ import { dbCommand } from "./db.ts";
 import { deadLetterCommand } from "./dead-letter.ts";
 import { delayedCommand } from "./delayed.ts";
 import { diffCommand } from "./diff.ts";
+import { eventCommand } from "./event.ts";
 import { exportCommand } from "./export.ts";
 import { groupCommand } from "./group.ts";
+import { hookCommand } from "./hook.ts";
 import { importCommand } from "./import.ts";
 import { jobCommand } from "./job.ts";
 import { loginCommands } from "./login.ts";
@@ -65,6 +67,8 @@ const clientCommands = [
   scheduleCommand(),
   delayedCommand(),
   calendarCommand(),
+  eventCommand(),
+  hookCommand(),
   nextCommand(),
   applyCommand(),
   diffCommand(),

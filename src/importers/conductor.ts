@@ -94,7 +94,7 @@ async function checkScripts(kind: ApplyKind, body: JsonObject, place: Place, san
   const scripts = workflow ? review(workflow).scripts : [];
   if (handler?.condition?.trim()) {
     const evaluator = handler.evaluatorType || undefined;
-    const unknown = evaluatorProblem(evaluator);
+    const unknown = evaluatorProblem(evaluator, { takesSpel: true });
     if (unknown) throw badInput(place, `evaluatorType: ${unknown}`);
     if (isJavaScript(evaluator)) scripts.push({ language: "javascript", source: handler.condition, path: "condition" });
   }

@@ -57,7 +57,9 @@ export const ownHandlerFields = {
   orderBy: strict({
     key: key
       .optional()
-      .describe("An event waits until the runs of the one before it with this key have ended; the source's if left out"),
+      .describe(
+        "An event waits until the runs of the one before it with this key have ended; the source's if left out",
+      ),
     time: key.optional().describe("A number or an ISO 8601 time; the source's time if left out"),
     dropOlder: flag.default(false).describe("Drops an event that is older than one already handled"),
   }).optional(),
@@ -85,4 +87,11 @@ export interface HandlerProblem {
   time: number;
   messageId: string;
   reason: string;
+}
+
+export interface EventHandlerView extends EventHandler {
+  /** Newest first. */
+  recentProblems?: HandlerProblem[] | undefined;
+  /** How many of its events wait. */
+  backlog?: number | undefined;
 }

@@ -24,7 +24,7 @@ export type { Problem } from "../model/errors.ts";
 export type { ScheduleDependency, TaskDependency } from "../model/dependency.ts";
 export type { EventOutcome, EventRecord, EventSource, HookView } from "../model/event.ts";
 export type { EventSearch } from "./events.ts";
-export type { EventAction, EventHandler } from "../model/event-handler.ts";
+export type { EventAction, EventHandler, EventHandlerView } from "../model/event-handler.ts";
 export type { HttpCall, JobRun, JobView, MapPlace, Shard } from "../model/job.ts";
 export type { Json, JsonObject } from "../model/json.ts";
 export type { OutlineOptions, RunOutline, TaskOutline } from "../model/outline.ts";

@@ -1,20 +1,20 @@
-import type { EventHandler } from "../model/event-handler.ts";
+import type { EventHandlerView } from "../model/event-handler.ts";
 import { ClientError } from "./client-error.ts";
 import { Resource, path } from "./connection.ts";
 import type { EventHandlerInput } from "./inputs.ts";
 
 export class EventHandlers extends Resource {
-  list(): Promise<EventHandler[]> {
+  list(): Promise<EventHandlerView[]> {
     return this.http.json("GET", "/event");
   }
 
-  async get(name: string): Promise<EventHandler> {
+  async get(name: string): Promise<EventHandlerView> {
     const found = (await this.list()).find((handler) => handler.name === name);
     if (!found) throw new ClientError("NOT_FOUND", `Event handler '${name}' not found`, { status: 404 });
     return found;
   }
 
-  async forEvent(event: string, options: { activeOnly?: boolean } = {}): Promise<EventHandler[]> {
+  async forEvent(event: string, options: { activeOnly?: boolean } = {}): Promise<EventHandlerView[]> {
     return this.http.json("GET", path`/event/${event}`, { query: options });
   }
 

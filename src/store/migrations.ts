@@ -59,6 +59,8 @@ const first: Migration = ({ key, text, integer, compact }) => {
        body ${body})`,
     "CREATE INDEX events_by_time ON events (namespace, received_at)",
     "CREATE INDEX events_by_name ON events (namespace, event, received_at)",
+    "CREATE INDEX events_by_handler ON events (namespace, handler, received_at)",
+    "CREATE INDEX events_by_outcome ON events (namespace, outcome, received_at)",
     `CREATE TABLE definitions (
        ${owner}, kind ${word}, name ${name}, version ${number}, body ${body},
        PRIMARY KEY (namespace, kind, name, version))`,

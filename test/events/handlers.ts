@@ -3,9 +3,9 @@ import { expect } from "vitest";
 import { type Api, eventually } from "../support/api.ts";
 import { noop } from "../support/tasks.ts";
 
-export const starting = (name: string) => ({
+export const starting = (name: string, field = "n") => ({
   action: "start_workflow",
-  start_workflow: { name, input: { n: "${n}" } },
+  start_workflow: { name, input: { n: `\${${field}}` } },
 });
 
 /** A workflow, a handler that starts it and, unless `event` says otherwise, a hook, all under one name. */

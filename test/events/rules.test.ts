@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { eventually } from "../support/api.ts";
 import { dialects } from "../support/databases.ts";
 import { useServer } from "../support/server.ts";
-import { noop, simple } from "../support/tasks.ts";
+import { noop, simple, wait } from "../support/tasks.ts";
 import { handle, starting } from "./handlers.ts";
 
 const range = (count: number) => Array.from({ length: count }, (_, n) => n);
@@ -16,6 +16,12 @@ describe.each(dialects())("on %s", (dialect) => {
     await Promise.all(range(120).map((index) => hook.send({ shop: "杭州", n: index % 6 })));
     expect(await hook.started()).toEqual(range(6));
     expect((await server.ok("GET /event-log?handler=storm&outcome=DUPLICATE")).totalHits).toBe(114);
+  });
+
+  it.concurrent("keys differ by case, by a trailing space and by a NUL", async () => {
+    const hook = await handle(server, "exact", { dedupe: { key: "${key}" }, orderBy: { key: "${key}" } });
+    await hook.send(...["a", "A", "a ", "a\0", "a\0", "杭".repeat(5000)].map((key, n) => ({ n, key })));
+    expect(await hook.outcomes()).toEqual(["HANDLED", "HANDLED", "HANDLED", "HANDLED", "DUPLICATE", "HANDLED"]);
   });
 
   it.concurrent("orderBy holds an event until the run before it has ended, however it ends", async () => {
@@ -120,6 +126,34 @@ describe("on any database", () => {
     await server.ok("DELETE /event/deleted");
     await hook.settles("HANDLED", "DROPPED");
     expect((await hook.log())[1].reason).toBe("Its handler was deleted");
+  });
+
+  it.concurrent("the backlog of a handler that is turned off waits until it is on again", async () => {
+    const hook = await handle(server, "off", { orderBy: { key: "all" } }, [wait("w")]);
+    await hook.send({ n: 1 }, { n: 2 });
+    await hook.change({ active: false });
+    await server.ok(`DELETE /workflow/${(await hook.log())[0].workflowIds[0]}`);
+    await eventually(async () => expect((await hook.log())[1].reason).toContain("to be on"));
+    expect(await hook.started()).toEqual([1]);
+    await hook.change({ active: true });
+    await hook.settles("HANDLED", "HANDLED");
+  });
+
+  it.concurrent("a condition in SpEL filters, and sets aside what it cannot judge", async () => {
+    const hook = await handle(server, "spel", { evaluatorType: "spel", condition: "#order.total > 10" });
+    await hook.send({ n: 1, order: { total: 11 } }, { n: 2, order: '{"total": 3}' }, { n: 3 });
+    expect(await hook.outcomes()).toEqual(["HANDLED", "FILTERED", "FAILED"]);
+  });
+
+  it("its rules outlast a round trip through a client that drops them", async () => {
+    const hook = await handle(server, "kept", { rateLimit: { count: 1, seconds: 86_400 }, dedupe: { key: "${n}" } });
+    await hook.send({ n: 1 }, { n: 2 }, {});
+    const { dedupe, rateLimit, ...rest } = await server.ok("GET /event/handler/kept");
+    expect(rest).toMatchObject({ backlog: 1, recentProblems: [{}] });
+    await server.ok("PUT /event", rest);
+    expect(await server.ok("GET /event/handler/kept")).toMatchObject({ dedupe, rateLimit });
+    await server.ok("PUT /event", { ...rest, rateLimit: null });
+    await eventually(async () => expect(await hook.started()).toEqual([1, 2]));
   });
 
   it("a poison event holds up no other, and is replayed with a mended payload", async () => {

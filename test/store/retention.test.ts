@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { openDatabase } from "../../src/store/opening.ts";
+import { handle } from "../events/handlers.ts";
 import { type Api, eventually } from "../support/api.ts";
 import { dialects } from "../support/databases.ts";
 import { type TestServer, useServers } from "../support/server.ts";
@@ -25,6 +26,7 @@ async function age(server: TestServer, days: number, options = {}): Promise<void
     days * DAY,
     days * DAY,
   ]);
+  await database.query("UPDATE events SET received_at = received_at - ?", [days * DAY]);
   await database.close();
   await server.open(options);
 }
@@ -73,6 +75,15 @@ describe.each(dialects())("retention on %s", (dialect) => {
     const logs = await database.query("SELECT line FROM task_logs");
     await database.close();
     expect(logs).toEqual([]);
+  });
+
+  it("removes old events, but none that waits or has failed", async () => {
+    const api = await newServer();
+    const hook = await handle(api, "old", { dedupe: { key: "${key}" }, rateLimit: { count: 1, seconds: 86_400 } });
+    await hook.send({ n: 1, key: "a" }, { n: 2, key: "a" }, { n: 3, key: "b" }, { n: 4 });
+    await age(api, 31);
+    await hook.send({ n: 5, key: "a" });
+    await hook.settles("QUEUED", "FAILED", "DUPLICATE");
   });
 
   it("keeps the last few successes and failures of a workflow, however old", async () => {

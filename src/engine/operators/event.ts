@@ -17,7 +17,7 @@ const MAX_PAUSE_MS = 30_000;
 const MAX_NAME_IN_ID = 150;
 
 const isOwnSink = (sink: string): boolean => sink === "conductor" || sink.startsWith("conductor:");
-const isBroker = (sink: string): boolean => BROKERS.some((scheme) => sink.startsWith(`${scheme}:`));
+export const isBroker = (sink: string): boolean => BROKERS.some((scheme) => sink.startsWith(`${scheme}:`));
 const unknownSink = (sink: string): string =>
   `Downbeat cannot publish to '${sink}'; use conductor, or one of conductor, ${BROKERS.join(", ")} with :NAME`;
 

@@ -19,7 +19,7 @@ export interface InboxHead extends Owner {
   problems: HandlerProblem[];
   /** How many of its events are QUEUED. */
   waiting: number;
-  /** Numbers the places in its lines. */
+  /** Numbers its events, and the places in its lines. */
   places: number;
   /** How many wait for the rate limit, and until when. */
   paced: number;

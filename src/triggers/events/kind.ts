@@ -23,7 +23,8 @@ function* replay(inbox: Inbox, { id, payload }: { id: string; payload?: JsonObje
   const record = yield* setAside(inbox, id);
   const handler = yield* inbox.handler();
   if (!handler || record.group !== inbox.head.group) throw notFound("Event handler", record.handler);
-  record.payload = payload ?? record.payload;
+  if (payload) Object.assign(record, { payload, unreadable: undefined });
+  if (record.unreadable) throw new DownbeatError("WRONG_STATE", "The event could not be read, so give it a payload");
   // A handler that has lost the action that failed starts afresh.
   if (record.failedActions?.every((index) => index >= handler.actions.length)) record.failedActions = undefined;
   // Debounced again, it would take the place of a newer event.

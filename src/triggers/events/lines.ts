@@ -1,7 +1,7 @@
 /** An event's way out: its turn among those with its key, the rate limit, and the handler's actions. */
 import { parseInstant } from "../../calendar/instant.ts";
 import { DAY } from "../../calendar/wall-time.ts";
-import type { Deciding } from "../../engine/needs.ts";
+import { type Deciding, need } from "../../engine/needs.ts";
 import { invalid, isRefusal } from "../../model/errors.ts";
 import type { EventHandler } from "../../model/event-handler.ts";
 import type { EventRecord } from "../../model/event.ts";
@@ -13,8 +13,8 @@ const PACED = "paced";
 const EVENTS_IN_STEP = 200;
 /** A window is counted in this many parts, which bounds what the head remembers of it. */
 const WINDOW_PARTS = 20;
-/** So that a line behind a long window follows a change to its handler. */
-const LOOK_AGAIN_MS = 5000;
+/** So that the line follows a change to its handler, even behind a long window. */
+const LOOK_AGAIN_MS = 2000;
 /** How long the time of a key's last event is remembered, for `dropOlder`. */
 const REMEMBER_MS = 7 * DAY;
 
@@ -62,6 +62,11 @@ function windowEnd({ now }: Inbox, { seconds }: { seconds: number }): number {
   return Math.ceil((now + seconds * 1000) / part) * part;
 }
 
+/** Turning a handler or its group off stops its backlog too, and loses none of it. */
+function* isOff(inbox: Inbox, handler: EventHandler | undefined): Deciding<boolean> {
+  return handler !== undefined && !(handler.active && (yield* need(({ groups }) => groups.isEnabled(inbox.head))));
+}
+
 function roomIn(inbox: Inbox, handler: EventHandler | undefined): number {
   if (!handler?.rateLimit) return Infinity;
   const head = inbox.edit();
@@ -71,7 +76,7 @@ function roomIn(inbox: Inbox, handler: EventHandler | undefined): number {
   return head.spent.reduce((room, [, count]) => room - count, handler.rateLimit.count);
 }
 
-const nextLook = ({ head, now }: Inbox): number => Math.min(head.spent[0]?.[0] ?? now, now + LOOK_AGAIN_MS);
+const nextLook = ({ head, now }: Inbox): number => Math.min(head.spent[0]?.[0] ?? Infinity, now + LOOK_AGAIN_MS);
 
 function spend(inbox: Inbox, handler: EventHandler | undefined): void {
   if (!handler?.rateLimit) return;
@@ -84,11 +89,12 @@ function spend(inbox: Inbox, handler: EventHandler | undefined): void {
 
 /** Returns how many runs, or places in the rate limit's line, the event now has. */
 function* pace(inbox: Inbox, handler: EventHandler | undefined, record: EventRecord, line?: string): Deciding<number> {
-  if (inbox.head.paced === 0 && roomIn(inbox, handler) > 0) {
+  const off = yield* isOff(inbox, handler);
+  if (!off && inbox.head.paced === 0 && roomIn(inbox, handler) > 0) {
     spend(inbox, handler);
     return yield* perform(inbox, handler, record, line);
   }
-  inbox.enqueue(PACED, record, "Waits for the rate limit", line);
+  inbox.enqueue(PACED, record, off ? "Waits for its handler and its group to be on" : "Waits for the rate limit", line);
   const head = inbox.edit();
   head.paced++;
   head.wakeAt ??= nextLook(inbox);
@@ -98,6 +104,7 @@ function* pace(inbox: Inbox, handler: EventHandler | undefined, record: EventRec
 export function* wake(inbox: Inbox): Deciding {
   if (!inbox.exists) return;
   const handler = yield* inbox.handler();
+  if (yield* isOff(inbox, handler)) return void (inbox.edit().wakeAt = inbox.now + LOOK_AGAIN_MS);
   const count = Math.min(roomIn(inbox, handler), inbox.head.paced, EVENTS_IN_STEP);
   for (const { record, note: line } of count > 0 ? yield* inbox.dequeue(PACED, count) : []) {
     spend(inbox, handler);

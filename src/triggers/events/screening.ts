@@ -51,7 +51,7 @@ export function* screen(inbox: Inbox, handler: EventHandler, record: EventRecord
 
 function* admit(inbox: Inbox, handler: EventHandler | undefined, record: EventRecord, arrival: Arrival): Deciding {
   const problem = arrival.problem ?? payloadProblem("The event", record.payload);
-  if (problem && !arrival.problem) record.payload = {};
+  if (problem) Object.assign(record, { unreadable: true }, !arrival.problem && { payload: {} });
   if (!handler) return inbox.mark(record, "UNHANDLED", "Its group has no active handler for it");
   if (problem) return inbox.mark(record, "FAILED", problem);
   if (!(yield* need(({ groups }) => groups.isEnabled(inbox.head))))
@@ -88,6 +88,7 @@ export function* receive(inbox: Inbox, { namespace, group, handler: name, event,
       messageId: cut(messageId, 1000),
       key,
       time: inbox.now,
+      sequence: ++inbox.edit().places,
       eventTime,
       payload,
       outcome: "UNHANDLED",
