@@ -7,6 +7,8 @@ const LAYERS = [
   "gateways/",
   "importers/",
   "jobs/",
+  "metrics/",
+  "alerts/",
   "triggers/",
   "tasks/",
   "access/",

@@ -10,6 +10,10 @@ import { Directory } from "./access/directory.ts";
 import { prepare } from "./access/preparing.ts";
 import { Seal } from "./access/seal.ts";
 import { Secrets } from "./access/secrets.ts";
+import { Courier } from "./alerts/courier.ts";
+import { OUTBOX } from "./alerts/kind.ts";
+import { Lookout } from "./alerts/lookout.ts";
+import { raiseAlerts } from "./alerts/raising.ts";
 import { createApp } from "./api/app.ts";
 import { isLoopback } from "./api/options.ts";
 import { CATALOG } from "./engine/catalog.ts";
@@ -25,11 +29,13 @@ import { Refusals } from "./gateways/refusals.ts";
 import { Fleet } from "./jobs/fleet.ts";
 import { Watch } from "./jobs/watch.ts";
 import { createLogger } from "./logging.ts";
+import { Metrics } from "./metrics/metrics.ts";
 import { after } from "./model/answer.ts";
 import { DownbeatError, invalid } from "./model/errors.ts";
 import { parse } from "./model/fields.ts";
 import { Feeds } from "./outbound/feeds/feeds.ts";
 import { HttpClient } from "./outbound/http-client.ts";
+import { Mailer } from "./outbound/mailer.ts";
 import { outboundPolicy } from "./outbound/policy.ts";
 import { Catalog } from "./runtime/catalog.ts";
 import { Clock } from "./runtime/clock.ts";
@@ -135,6 +141,7 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
     fleet: store.fleet,
     scripts: sandbox,
     lastPoll: (queue) => presence.lastPoll(queue),
+    consequences: raiseAlerts,
   };
   const runtime = new Runtime(store, sources, clock).on("commit", (changes) => catalog.forgetChanged(changes));
   const directory: Directory = new Directory(runtime);
@@ -143,7 +150,7 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
   const watch = new Watch(fleet, { runtime, dispatcher, presence, log });
   const reader = new RunReader(runtime);
   const schedules = scheduleKind(schedulerOptions(settings));
-  const kinds = [RUN, GATE, IDEMPOTENCY_KEY, CATALOG, DELAYED, INBOX, SESSION, schedules];
+  const kinds = [RUN, GATE, IDEMPOTENCY_KEY, CATALOG, DELAYED, INBOX, OUTBOX, SESSION, schedules];
   const timers = new Timers(runtime, kinds, {
     schedulesFrom: settings.scheduler ? clock.now() + settings.schedulerDelayMs : Infinity,
     log,
@@ -161,6 +168,11 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
   const admission = new Admission({ directory, secrets, refusals, insecureNoAuth: settings.insecureNoAuth });
   const gatewayParts: GatewayParts = { runtime, reader, presence, fleet, admission, refusals, log };
   const gateways: { stop(): Promise<void> }[] = [];
+  const mailer = new Mailer(settings);
+  const { defaultZone } = settings;
+  const publicUrl = (): string => settings.publicUrl ?? url;
+  const courier = new Courier({ client, mailer, seal, catalog, clock, defaultZone, publicUrl });
+  const lookout = new Lookout({ runtime, catalog, presence, namespaces, log, sources: (one) => readers.of(one) });
   const services = {
     store,
     runtime,
@@ -173,6 +185,9 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
     feeds,
     intake,
     readers,
+    courier,
+    mailer,
+    metrics: new Metrics({ runtime, presence, namespaces }),
     seal,
     ownToken: OWN_TOKEN_PREFIX + randomUUID(),
     timers,
@@ -197,6 +212,7 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
       dispatcher.stop(),
       watch.stop(),
       readers.stop(),
+      lookout.stop(),
       timers.stop(),
       retention.stop(),
       app && stopListening(app, graceMs),
@@ -217,10 +233,16 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
   fleet.nodeName = `${hostname()}:${port}`;
   const parts = { runtime, dispatcher, nodeName: fleet.nodeName, log };
   const http = httpEffect(client);
-  for (const effect of [http, slowScriptEffect(sandbox), publishEffect(feeds), sensorEffect({ http, feeds, store })])
+  for (const effect of [
+    http,
+    slowScriptEffect(sandbox),
+    publishEffect(feeds),
+    sensorEffect({ http, feeds, store }),
+    courier,
+  ])
     effects.push(new EffectRunner(effect, parts));
 
-  const url = `${settings.tlsCert ? "https" : "http"}://${settings.host.includes(":") ? `[${settings.host}]` : settings.host}:${port}${settings.basePath ?? ""}`;
+  const url: string = `${settings.tlsCert ? "https" : "http"}://${settings.host.includes(":") ? `[${settings.host}]` : settings.host}:${port}${settings.basePath ?? ""}`;
   const db = URL.canParse(settings.db) ? settings.db.replace(/\/\/.*@/, "//").replace(/\?.*/, "") : settings.db;
   const days = settings.retentionDays;
   log.info(

@@ -66,7 +66,7 @@ export const settingsSchema = z.strictObject({
     .string()
     .regex(/^(\/\w[\w.-]*)*\/?$/, "must be a path such as /downbeat")
     .refine(
-      (path) => !/^\/(api|assets|health|swagger-ui)(\/|$)/.test(path),
+      (path) => !/^\/(api|assets|health|metrics|swagger-ui)(\/|$)/.test(path),
       "must not be one of the server's own paths",
     )
     .overwrite((path) => path.replace(/\/$/, ""))
@@ -95,6 +95,12 @@ export const settingsSchema = z.strictObject({
   fileSettleSeconds: integer(1, 86_400)
     .default(5)
     .describe("how long a file must stay unchanged to count as fully written"),
+  publicUrl: urlOf("http", "https")
+    .overwrite((url) => url.replace(/\/+$/, ""))
+    .optional()
+    .describe("where people open the console, for the links in alerts"),
+  smtpUrl: urlOf("smtp", "smtps").optional().describe("the mail server for alerts, as smtp://USER:PASSWORD@HOST:PORT"),
+  smtpFrom: z.string().includes("@", "must be a mail address").optional().describe("the sender of that mail"),
   logLevel: z
     .enum(["debug", "info", "warn", "error", "silent"])
     .default("info")

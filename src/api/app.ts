@@ -7,6 +7,7 @@ import { jsonSchemaTransform, jsonSchemaTransformObject } from "fastify-type-pro
 import { invalid, messageOf } from "../model/errors.ts";
 import { LIMITS } from "../model/limits.ts";
 import { adminRoutes, healthRoutes } from "./admin.ts";
+import { alertRoutes } from "./alerts.ts";
 import { applyRoutes } from "./apply.ts";
 import { auditRoutes } from "./audit.ts";
 import { backfillRoutes } from "./backfills.ts";
@@ -21,6 +22,7 @@ import { eventHandlerRoutes } from "./event-handlers.ts";
 import { eventLogRoutes } from "./event-log.ts";
 import { hookRoutes } from "./hooks.ts";
 import { jobRoutes } from "./jobs.ts";
+import { metricsRoute } from "./metrics.ts";
 import type { Settings } from "./options.ts";
 import { outlineRoutes } from "./outlines.ts";
 import { overviewRoutes } from "./overview.ts";
@@ -40,6 +42,7 @@ import { taskUpdateRoutes } from "./task-updates.ts";
 import { taskRoutes } from "./tasks.ts";
 import { tenancyRoutes } from "./tenancy.ts";
 import { tokenRoutes } from "./tokens.ts";
+import { totalsRoutes } from "./totals.ts";
 import { userRoutes } from "./users.ts";
 import { Request, acceptSockets, workerSocketRoute } from "./worker-socket.ts";
 import { workerRoutes } from "./workers.ts";
@@ -59,8 +62,9 @@ const RESOURCES: Record<string, ((route: Route, services: Services) => void)[]> 
   Calendars: [calendarRoutes],
   "Delayed starts": [delayedRoutes],
   Events: [eventHandlerRoutes, hookRoutes, eventLogRoutes],
+  Alerts: [alertRoutes],
   Access: [sessionRoutes, tenancyRoutes, userRoutes, tokenRoutes, secretRoutes, auditRoutes],
-  Server: [overviewRoutes, adminRoutes],
+  Server: [overviewRoutes, totalsRoutes, adminRoutes],
 };
 
 async function addDocs(app: FastifyInstance, { version, settings: { basePath = "" } }: Services): Promise<void> {
@@ -152,6 +156,7 @@ export async function createApp(parts: Omit<Services, "door">): Promise<FastifyI
     for (const declare of resources) declare(routesOn(app, runtime, tag), services);
   }
   healthRoutes(app, services);
+  metricsRoute(app, services);
   await app.register((scope) => consoleRoutes(scope, services));
   return app;
 }

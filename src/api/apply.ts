@@ -3,6 +3,7 @@ import { type Difference, type Edit, isUnchanged } from "../engine/catalog.ts";
 import type { Deciding } from "../engine/needs.ts";
 import type { Step } from "../engine/step.ts";
 import { readJob, readScene } from "../jobs/reading.ts";
+import { type Recipient, type Rule, recipientRequestSchema, ruleRequestSchema } from "../model/alert.ts";
 import { drive } from "../model/answer.ts";
 import {
   type AppliedChange,
@@ -23,6 +24,7 @@ import { taskDefSchema } from "../model/task-def.ts";
 import { workflowDefSchema } from "../model/workflow-def.ts";
 import { calendarFrom } from "../triggers/calendars.ts";
 import type { Saved } from "../triggers/schedules/editing.ts";
+import { prepareAlerts } from "./applied-alerts.ts";
 import { saveSchedules, scheduleWarnings, withScheduleInForce } from "./applied-schedules.ts";
 import type { Call } from "./call.ts";
 import { checkEach, checkEventHandler, checkTaskDef, checkWorkflow, edit } from "./definitions.ts";
@@ -39,6 +41,8 @@ const STORED_AS = {
   hooks: "hook",
   jobs: "job",
   retryScenes: "retryScene",
+  alertRecipients: "alertRecipient",
+  alertRules: "alertRule",
 } as const;
 
 interface Named {
@@ -61,6 +65,11 @@ function readEach<T extends Named>(kind: ApplyKind, given: Given, read: (body: J
   });
 }
 
+function shown(definition: object): JsonObject {
+  const { sealed: _sealed, ...rest } = withoutSecret(definition) as JsonObject;
+  return rest;
+}
+
 function changeOf(kind: ApplyKind, { name, version }: Named, difference: Difference): AppliedChange {
   const action = !difference.before ? "CREATED" : isUnchanged(difference) ? "UNCHANGED" : "UPDATED";
   return {
@@ -68,8 +77,8 @@ function changeOf(kind: ApplyKind, { name, version }: Named, difference: Differe
     name,
     version,
     action,
-    before: difference.before && (withoutSecret(difference.before) as JsonObject),
-    after: withoutSecret(difference.after ?? {}) as JsonObject,
+    before: difference.before && shown(difference.before),
+    after: shown(difference.after ?? {}),
   };
 }
 
@@ -98,6 +107,18 @@ export async function applyAll(
     })),
     jobs: readEach("jobs", given, (item) => readJob(named(item), item)),
     retryScenes: readEach("retryScenes", given, (item) => readScene(named(item), item, runtime.clock.now())),
+    alertRecipients: readEach(
+      "alertRecipients",
+      given,
+      ({ problem: _problem, waiting: _waiting, ...item }): Recipient => ({
+        ...parse(recipientRequestSchema, withoutTimes(item)),
+        name: named(item),
+      }),
+    ),
+    alertRules: readEach("alertRules", given, (item): Rule => ({
+      ...parse(ruleRequestSchema, withoutTimes(item)),
+      name: named(item),
+    })),
     schedules: readEach("schedules", given, (item) => ({ name: named(item), body: item })),
   };
   for (const hook of items.hooks) await sealHook(services, namespace, hook);
@@ -107,6 +128,7 @@ export async function applyAll(
       checkWorkflow(services, namespace, workflow, items.taskDefs),
     )),
     ...(await checkEach("eventHandlers", items.eventHandlers, (handler) => checkEventHandler(services, handler))),
+    ...(await prepareAlerts(services, rights, items)),
   ];
 
   const all = Object.entries(items).flatMap(([kind, list]) =>

@@ -1,4 +1,4 @@
-/** The settings that concern the way in. */
+/** The settings that routes read. */
 export interface Settings {
   host: string;
   allowedHost: string[];
@@ -7,6 +7,8 @@ export interface Settings {
   basePath?: string;
   frameAncestors: string[];
   scheduler: boolean;
+  defaultZone: string;
+  requireZone: boolean;
   tlsCert?: string;
   tlsKey?: string;
 }

@@ -1,5 +1,5 @@
 /** Which group a definition goes into, and what it may refer to there. */
-import type { Rights } from "../access/rights.ts";
+import type { Right, Rights } from "../access/rights.ts";
 import type { Edit } from "../engine/catalog.ts";
 import { isLiteral } from "../engine/operators/checks.ts";
 import { DEFINITION_LABELS, type DefinitionKind } from "../model/definition.ts";
@@ -10,11 +10,14 @@ import { type WorkflowDef, everyTask } from "../model/workflow-def.ts";
 import { nameTaken } from "./call.ts";
 import type { Services } from "./services.ts";
 
-/** Refuses a change to a definition that is there already, unless the caller may define in its group. */
+/** Those who are on call set silences, so these need no right to define. */
+const rightFor = (kind: DefinitionKind): Right => (kind === "alertSilence" ? "operate" : "define");
+
+/** Refuses a change to a definition that is there already, unless the caller has the right in its group. */
 export function admitEdit(rights: Rights, { kind, name, body }: Edit, latest: Shareable): void {
   if (!isUsableWithin(rights.scope("view"), latest))
     throw body ? nameTaken(name) : notFound(DEFINITION_LABELS[kind], name);
-  rights.demand("define", groupOf(latest));
+  rights.demand(rightFor(kind), groupOf(latest));
 }
 
 /** The definitions that a workflow names outright. */
@@ -58,7 +61,7 @@ async function checkSharing(
   { kind, name, body = {} }: Edit,
   latest: Shareable | undefined,
 ): Promise<void> {
-  if (!body.sharedWith?.length || kind === "calendar" || rights.caller.admin) return;
+  if (!body.sharedWith?.length || kind === "calendar" || kind === "alertRecipient" || rights.caller.admin) return;
   for (const workflow of await store.definitions.list(rights.namespace, "workflow")) {
     const group = groupOf(workflow);
     if (rights.has("define", group) || !isUsableBy(body, group) || (latest && isUsableBy(latest, group))) continue;
@@ -82,7 +85,7 @@ export async function place(services: Services, rights: Rights, edits: readonly 
     if (together && together !== (edit.body.group ?? together)) {
       throw invalid([{ path: "group", message: `must be the same for all versions of '${edit.name}'` }]);
     }
-    edit.body.group = rights.ownerFor("define", together ?? latest?.group).group;
+    edit.body.group = rights.ownerFor(rightFor(edit.kind), together ?? latest?.group).group;
     await checkSharing(services, rights, edit, latest);
   }
   if (rights.roster.all("group", namespace).length === 1) return;

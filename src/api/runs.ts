@@ -18,6 +18,7 @@ import {
   taskStatusSchema,
   taskViewSchema,
 } from "../model/run.ts";
+import { traceOf } from "../model/trace.ts";
 import { bulkOf, forEach } from "./bulk.ts";
 import type { Call } from "./call.ts";
 import { type Route, languageOf, many } from "./route.ts";
@@ -27,11 +28,11 @@ import { startOf, unlessRoutine } from "./starters.ts";
 
 export function startRun(
   { runtime }: Services,
-  { send, rights }: Call,
+  { send, rights, request: { headers } }: Call,
   request: StartRequest,
   mocks?: Mocks,
 ): Promise<string> {
-  const start = { mocks, ...startOf(rights, request, mocks !== undefined) };
+  const start = { mocks, trace: traceOf(headers), ...startOf(rights, request, mocks !== undefined) };
   return send(RUN, runtime.newId(), "start", start, { isFirst: true, admit: undefined, ...unlessRoutine(rights) });
 }
 

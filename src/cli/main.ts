@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { Command } from "commander";
 import { DownbeatError, messageOf } from "../model/errors.ts";
 import { ClientError } from "../sdk/index.ts";
+import { alertCommand } from "./alert.ts";
 import { applyCommand } from "./apply.ts";
 import { auditCommand } from "./audit.ts";
 import { calendarCommand } from "./calendar.ts";
@@ -27,6 +28,7 @@ import { serveCommand } from "./serve.ts";
 import { fail, note } from "./terminal/output.ts";
 import { addSessionOptions } from "./terminal/session.ts";
 import { tokenCommand } from "./token.ts";
+import { totalsCommand } from "./totals.ts";
 import { userCommand } from "./user.ts";
 import { workerCommand } from "./worker.ts";
 import { workersCommand } from "./workers.ts";
@@ -69,6 +71,8 @@ const clientCommands = [
   calendarCommand(),
   eventCommand(),
   hookCommand(),
+  alertCommand(),
+  totalsCommand(),
   nextCommand(),
   applyCommand(),
   diffCommand(),

@@ -1,9 +1,11 @@
 import type { AuditEntry } from "../model/access.ts";
+import type { Delivery } from "../model/alert.ts";
 import type { DefinitionKey } from "../model/definition.ts";
 import type { EventRecord } from "../model/event.ts";
 import type { Owner } from "../model/owner.ts";
-import type { RunStatus } from "../model/run.ts";
+import type { RunKind, RunStatus } from "../model/run.ts";
 import type { SlotRecord } from "../model/schedule.ts";
+import type { Fact } from "./facts.ts";
 import type { Plan } from "./plan.ts";
 import type { Task } from "./task.ts";
 
@@ -14,6 +16,7 @@ export const SUBJECT_TABLES = [
   "schedules",
   "delayed_starts",
   "inboxes",
+  "outboxes",
   "cursors",
   "sessions",
   "catalogs",
@@ -91,8 +94,10 @@ export interface LogRow {
 
 /** The fact that a run has ended. */
 export interface RunEnding extends Owner {
+  kind: RunKind;
   name: string;
   status: RunStatus;
+  startTime: number;
   endTime: number;
 }
 
@@ -104,6 +109,11 @@ export interface SlotRow extends Owner {
 export interface EventRow {
   namespace: string;
   record: EventRecord;
+}
+
+export interface DeliveryRow {
+  namespace: string;
+  record: Delivery;
 }
 
 export interface DefinitionRow extends DefinitionKey, Owner {
@@ -160,11 +170,14 @@ export class Changes {
   readonly logs: LogRow[] = [];
   readonly audit: AuditEntry[] = [];
   readonly endings: RunEnding[] = [];
+  readonly facts: Fact[] = [];
   readonly snapshots = new Set<Plan>();
   /** By the id of the record. */
   readonly slots = new Map<string, SlotRow>();
   /** By the id of the record. */
   readonly events = new Map<string, EventRow>();
+  /** By the id of the record. */
+  readonly deliveries = new Map<string, DeliveryRow>();
   /** By schedule: how many of its newest slot records stay. */
   readonly slotsKept = new Map<string, number>();
   /** By `definitionId`. */

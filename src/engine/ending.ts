@@ -4,6 +4,8 @@ import type { Json, JsonObject } from "../model/json.ts";
 import { payloadProblem } from "../model/payload.ts";
 import { startRequestSchema } from "../model/requests.ts";
 import type { RunStatus } from "../model/run.ts";
+import { finishErrand } from "./errands.ts";
+import { stateRunEnd } from "./facts.ts";
 import { close } from "./flow.ts";
 import { startCallback } from "./jobs/callback.ts";
 import type { Deciding } from "./needs.ts";
@@ -128,8 +130,11 @@ export function* endRun(run: Run, ending: Ending, { stopped = false } = {}): Dec
   }
   run.setPart("output", output);
 
-  const { namespace, group, name, status, endTime } = head;
-  if (!head.isTest) run.step.changes.endings.push({ namespace, group, name, status, endTime });
+  if (head.asker) return finishErrand(run, head.asker, output);
+
+  const { namespace, group, kind, name, status, startTime, endTime } = head;
+  if (!head.isTest) run.step.changes.endings.push({ namespace, group, kind, name, status, startTime, endTime });
+  stateRunEnd(run);
   if (head.kind === "RETRY" && !head.isTest) yield* startCallback(run, output);
   reportToParent(run, output);
   if (head.inbox) {

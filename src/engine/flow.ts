@@ -9,6 +9,7 @@ import { cut, payloadProblem } from "../model/payload.ts";
 import { type TaskStatus, isSuccess } from "../model/run.ts";
 import type { WorkflowTask } from "../model/workflow-def.ts";
 import { nodeEnded } from "./dag/flow.ts";
+import { stateTaskEnd } from "./facts.ts";
 import type { Deciding } from "./needs.ts";
 import type { Ending } from "./run-head.ts";
 import type { Run } from "./run.ts";
@@ -80,6 +81,7 @@ export function close(run: Run, task: Task, { status, output = task.output, reas
     updateTime: run.now,
     endTime: run.now,
   });
+  stateTaskEnd(run, task);
   // An optional task's record stays failed only if it is retried.
   if (!run.definitionOf(task).optional) listFailure(run, task);
 }

@@ -4,6 +4,7 @@ import { cut } from "../model/payload.ts";
 import { isOpen } from "../model/run.ts";
 import type { WorkerResult } from "../model/worker-protocol.ts";
 import type { Progress } from "../model/worker.ts";
+import { stateOfTask } from "./facts.ts";
 import { finish } from "./flow.ts";
 import { requeue } from "./hand-outs.ts";
 import { type LogLine, appendLogs } from "./logs.ts";
@@ -67,6 +68,7 @@ export function* workerLost(run: Run, loss: Loss): Deciding {
   } else if (task.stage?.kind === "held" && isLeased(task, loss)) {
     const isFinal = isForItAlone || mustNotRepeat(run, task);
     run.change(task, { isLost: true });
+    stateOfTask(run, task, "WORKER_LOST", { reason, isForNamed: true });
     yield* finish(run, task, { status: isFinal ? "FAILED_WITH_TERMINAL_ERROR" : "FAILED", reason });
   }
 }

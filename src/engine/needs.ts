@@ -9,6 +9,7 @@ import type { WorkflowDef } from "../model/workflow-def.ts";
 import type { EventRow, StoredHead, SubjectTable } from "./changes.ts";
 import type { Plan } from "./plan.ts";
 import type { SessionHead } from "./sessions.ts";
+import type { Step } from "./step.ts";
 import type { Task } from "./task.ts";
 
 /** Which of a run's tasks to load. */
@@ -47,6 +48,7 @@ export interface Definitions {
     name: string,
     version?: number,
   ): Answer<DefinitionOf[Kind] | undefined>;
+  all<Kind extends DefinitionKind>(namespace: string, kind: Kind): Answer<readonly DefinitionOf[Kind][]>;
   versionsOf(namespace: string, workflow: string): Answer<WorkflowDef[]>;
   handlersOf(namespace: string, event: string): Answer<EventHandler[]>;
 }
@@ -79,6 +81,8 @@ export interface Sources {
   scripts: { tryQuickly(script: Script): Answer<ScriptResult>; run(script: Script): Answer<ScriptResult> };
   /** When a worker last polled a queue; 0 if none ever did. */
   lastPoll(queue: string): Answer<number>;
+  /** Adds to a step what follows from its facts. */
+  consequences?(this: void, step: Step): Deciding;
 }
 
 export type Need = (sources: Sources) => unknown;

@@ -1,5 +1,7 @@
 import type { Owner } from "../model/owner.ts";
 import type { RunKind, RunStatus } from "../model/run.ts";
+import type { Trace } from "../model/trace.ts";
+import type { SubjectTable } from "./changes.ts";
 import type { NodeEnd } from "./dag/flow.ts";
 import type { Position, Ticket } from "./task.ts";
 
@@ -50,6 +52,9 @@ export interface RunHead extends Owner {
   schedule?: ScheduleLink;
   /** The line of events that waits for this run. */
   inbox?: { id: string; line: string };
+  /** The subject whose errand this run is. */
+  asker?: { table: SubjectTable; id: string };
+  trace?: Trace;
   /** How many runs in a row started one another to get here. */
   depth: number;
   /** Moves that are left over: the run is paused, or its last step had done its share. */

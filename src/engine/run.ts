@@ -4,7 +4,7 @@ import { sizeOf } from "../model/payload.ts";
 import { isLive } from "../model/run.ts";
 import type { WorkflowTask } from "../model/workflow-def.ts";
 import type { Changes, Holding, QueueEntry, StoredHead, Timer } from "./changes.ts";
-import { taskDeadline } from "./deadlines.ts";
+import { nextWake } from "./deadlines.ts";
 import { type Deciding, need } from "./needs.ts";
 import type { Operator } from "./operator.ts";
 import type { Plan } from "./plan.ts";
@@ -18,7 +18,7 @@ import { type Task, fenceOf } from "./task.ts";
 const MOVES_PER_STEP = 256;
 const MAX_PRIORITY = 99;
 /** Above any time in milliseconds, so that priority decides before age does. */
-const PRIORITY_WEIGHT = 2 ** 44;
+export const PRIORITY_WEIGHT = 2 ** 44;
 
 /** The rows that a task has outside its own. */
 interface Footprint {
@@ -154,7 +154,7 @@ export class Run extends Subject<RunHead> {
 
   #footprintOf(task: Task): Footprint {
     const { stage, session } = task;
-    const timer = this.timer(String(task.seq), taskDeadline(task, this.definitionOf(task))?.at);
+    const timer = this.timer(String(task.seq), nextWake(task, this.definitionOf(task)));
     if (stage?.kind === "held" && session)
       return { timer, holding: { session, taskId: this.idOf(task), fence: fenceOf(task) } };
     if (stage?.kind !== "queued") return { timer };

@@ -9,6 +9,7 @@ import { ONLINE_MS } from "../model/presence.ts";
 import { type Queue, addressedQueueId, queueId } from "../model/queue.ts";
 import type { Fenced, Hello } from "../model/worker-protocol.ts";
 import { type Labels, hasLabels } from "../model/worker.ts";
+import type { Fact } from "./facts.ts";
 import type { Loss } from "./leases.ts";
 import { type Deciding, need } from "./needs.ts";
 import { Subject, type SubjectKind, subjectId } from "./subject.ts";
@@ -45,6 +46,10 @@ class Session extends Subject<SessionHead> {
   }
 }
 
+function stateLoss({ head: { namespace, group, name }, step }: Session, more: Partial<Fact>): void {
+  step.changes.facts.push({ namespace, group, name, occasion: "WORKER_LOST", ...more });
+}
+
 /** Says what the session holds before any later hello can have added to that. */
 function* connect(
   session: Session,
@@ -59,6 +64,7 @@ function* connect(
   const held = before ? yield* need(({ fleet }) => fleet.tasksOf(session.id, [])) : [];
   const status = (before?.ending?.was ?? before?.status) === "DRAINING" ? "DRAINING" : given.status;
   session.create({ ...given, status, startTime: before?.startTime ?? session.now });
+  stateLoss(session, { recovered: true });
   return { isDraining: status === "DRAINING", held };
 }
 
@@ -88,7 +94,9 @@ function* giveUp(session: Session, reason: string, pauseMs: number): Deciding {
 function* end(session: Session, { connection, hasLeft }: { connection: string; hasLeft?: boolean }): Deciding {
   if (!session.exists || session.head.ending || session.head.connection !== connection) return;
   const how = hasLeft ? "has left" : "was lost: it was killed or cut off, or a handler blocked its event loop";
-  yield* giveUp(session, `Worker ${session.head.name} ${how}`, FIRST_LOOK_MS);
+  const reason = `Worker ${session.head.name} ${how}`;
+  if (!hasLeft) stateLoss(session, { reason });
+  yield* giveUp(session, reason, FIRST_LOOK_MS);
 }
 
 function* wake(session: Session): Deciding {

@@ -25,9 +25,9 @@ export interface Outsider {
   admit(definition: WorkflowDef): void;
 }
 
-export interface Start extends Pick<RunHead, "parent" | "schedule" | "inbox" | "event"> {
-  /** Who starts it. The run belongs to its workflow's group, or with an inline definition to the starter's. */
-  owner: Owner | Outsider;
+export interface Start extends Pick<RunHead, "parent" | "schedule" | "inbox" | "asker" | "trace" | "event"> {
+  /** Who starts it. The run belongs to its workflow's group, or with an inline definition to the starter's. A run passes its trace on. */
+  owner: (Owner & Pick<RunHead, "trace">) | Outsider;
   request: StartRequest;
   depth?: number;
   mocks?: Mocks;
@@ -112,6 +112,7 @@ export function* startRun(run: Run, { owner, request, depth = 0, mocks, ...links
     taskToDomain: Object.keys(request.taskToDomain).length > 0 ? request.taskToDomain : undefined,
     idempotencyKey,
     createdBy: request.createdBy,
+    trace: "group" in owner ? owner.trace : undefined,
     ...links,
     depth,
     agenda: [],

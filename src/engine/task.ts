@@ -72,6 +72,8 @@ export interface Task {
   spared?: number;
   losses?: number;
   isLost?: true;
+  /** It has outlasted an ALERT_ONLY timeout. */
+  isLate?: true;
   /** Its dead letter was replayed: the next attempt starts the policy afresh, at this time. */
   replayAt?: number;
   /** Counts hand-outs. */

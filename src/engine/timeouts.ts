@@ -1,4 +1,5 @@
-import type { Deadline } from "./deadlines.ts";
+import { type Deadline, alertDeadline } from "./deadlines.ts";
+import { stateOfTask } from "./facts.ts";
 import { close, endSoon, finish } from "./flow.ts";
 import type { Deciding } from "./needs.ts";
 import type { Run } from "./run.ts";
@@ -10,6 +11,8 @@ const WHAT_WAS_MISSED = {
   timeoutSeconds: "Task timed out: the attempt did not finish",
   totalTimeoutSeconds: "Task exceeded its total timeout: no attempt succeeded",
 } as const;
+
+export const GOES_ON = "It goes on, as its timeoutPolicy is ALERT_ONLY";
 
 export function* timeOut(run: Run, task: Task, { cause }: Deadline): Deciding {
   const limits = run.definitionOf(task).taskDefinition;
@@ -28,9 +31,17 @@ export function* timeOut(run: Run, task: Task, { cause }: Deadline): Deciding {
   }
 }
 
+export function alertIfLate(run: Run, task: Task): void {
+  const definition = run.definitionOf(task);
+  const { at = Infinity, cause = "stage" } = alertDeadline(task, definition) ?? {};
+  if (at > run.now || cause === "stage") return;
+  run.change(task, { isLate: true });
+  const reason = `${WHAT_WAS_MISSED[cause]} within ${cause} (${definition.taskDefinition?.[cause]}). ${GOES_ON}`;
+  stateOfTask(run, task, "TASK_TIMED_OUT", { reason });
+}
+
 /** Starts the workflow's own timeout afresh. */
 export function restartRunClock(run: Run): void {
-  const { timeoutSeconds, timeoutPolicy } = run.plan.definition;
-  const isEnforced = timeoutSeconds > 0 && timeoutPolicy === "TIME_OUT_WF";
-  run.edit().timeoutAt = isEnforced ? run.now + timeoutSeconds * 1000 : undefined;
+  const { timeoutSeconds } = run.plan.definition;
+  run.edit().timeoutAt = timeoutSeconds > 0 ? run.now + timeoutSeconds * 1000 : undefined;
 }

@@ -69,6 +69,7 @@ export function viewTask(run: Run, task: Task, inputData: JsonObject, outputData
     rateLimitPerFrequency: taskDefinition?.rateLimitPerFrequency ?? 0,
     rateLimitFrequencyInSeconds: taskDefinition?.rateLimitFrequencyInSeconds ?? 0,
     progress: task.progress,
+    trace: head.trace,
   };
 }
 

@@ -1,6 +1,7 @@
 /** What a run does when one of its timers is due, or a gate lets it through. */
 import { taskDeadline } from "./deadlines.ts";
 import { endRun } from "./ending.ts";
+import { stateOfRun } from "./facts.ts";
 import { finish } from "./flow.ts";
 import type { Applicant } from "./gate.ts";
 import { requeue } from "./hand-outs.ts";
@@ -10,11 +11,12 @@ import { makeReady } from "./scheduling.ts";
 import type { Wake } from "./subject.ts";
 import type { Task } from "./task.ts";
 import { giveBack } from "./tickets.ts";
-import { timeOut } from "./timeouts.ts";
+import { GOES_ON, alertIfLate, timeOut } from "./timeouts.ts";
 
 function* wakeTask(run: Run, task: Task): Deciding {
   // Even if nothing is due, this puts back the timer that was just taken.
   run.change(task);
+  alertIfLate(run, task);
   const deadline = taskDeadline(task, run.definitionOf(task));
   if (!deadline || deadline.at > run.now) return;
   if (deadline.cause !== "stage") yield* timeOut(run, task, deadline);
@@ -29,8 +31,11 @@ export function* wake(run: Run, { key }: Wake): Deciding {
     const task = yield* run.tasks.get(Number(key));
     if (task) yield* wakeTask(run, task);
   } else if ((run.head.timeoutAt ?? Infinity) <= run.now) {
-    const reason = `Workflow timed out: it did not finish within timeoutSeconds (${run.plan.definition.timeoutSeconds})`;
-    yield* endRun(run, { status: "TIMED_OUT", reason });
+    const { timeoutSeconds, timeoutPolicy } = run.plan.definition;
+    const reason = `Workflow timed out: it did not finish within timeoutSeconds (${timeoutSeconds})`;
+    if (timeoutPolicy === "TIME_OUT_WF") return yield* endRun(run, { status: "TIMED_OUT", reason });
+    run.edit().timeoutAt = undefined;
+    stateOfRun(run, "RUN_TIMED_OUT", { reason: `${reason}. ${GOES_ON}` });
   } else {
     // The run goes to the back of the line of timers, so that a long chain holds up nothing else.
     run.edit().continueAt = undefined;

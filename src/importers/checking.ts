@@ -1,6 +1,7 @@
 /** Checks a definition as `apply` will, so that one bad entry is named by its place and does not spoil the rest. */
 import { checkBackoff } from "../engine/jobs/backoff.ts";
 import { review } from "../engine/validation.ts";
+import { recipientRequestSchema, ruleRequestSchema } from "../model/alert.ts";
 import type { ApplyKind } from "../model/apply.ts";
 import { calendarRequestSchema } from "../model/calendar.ts";
 import { type Problem, invalid } from "../model/errors.ts";
@@ -20,6 +21,8 @@ const SCHEMAS = {
   eventHandlers: eventHandlerSchema,
   hooks: hookRequestSchema,
   calendars: calendarRequestSchema,
+  alertRecipients: recipientRequestSchema,
+  alertRules: ruleRequestSchema,
 };
 
 /** Throws what is wrong, and gives the warnings. */

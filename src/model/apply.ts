@@ -10,6 +10,8 @@ export const APPLY_KINDS = [
   "hooks",
   "jobs",
   "retryScenes",
+  "alertRecipients",
+  "alertRules",
   "schedules",
 ] as const;
 export type ApplyKind = (typeof APPLY_KINDS)[number];
@@ -24,6 +26,8 @@ export const applyRequestSchema = strict({
   hooks: definitions,
   jobs: definitions,
   retryScenes: definitions,
+  alertRecipients: definitions,
+  alertRules: definitions,
   schedules: definitions,
   dryRun: flag.default(false).describe("Checks everything and reports the changes, but saves nothing"),
 });

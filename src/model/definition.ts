@@ -1,3 +1,4 @@
+import type { Recipient, Rule, Silence } from "./alert.ts";
 import type { Calendar } from "./calendar.ts";
 import type { EventHandler } from "./event-handler.ts";
 import type { Hook } from "./event.ts";
@@ -15,6 +16,9 @@ export interface DefinitionOf {
   hook: Hook;
   job: Job;
   retryScene: RetryScene;
+  alertRecipient: Recipient;
+  alertRule: Rule;
+  alertSilence: Silence;
 }
 
 export type DefinitionKind = keyof DefinitionOf;
@@ -35,4 +39,7 @@ export const DEFINITION_LABELS: Record<DefinitionKind, string> = {
   hook: "Hook",
   job: "Job",
   retryScene: "Retry scene",
+  alertRecipient: "Alert recipient",
+  alertRule: "Alert rule",
+  alertSilence: "Alert silence",
 };

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { payload } from "./fields.ts";
 import { taskDefSchema } from "./task-def.ts";
+import { traceSchema } from "./trace.ts";
 import { progressSchema } from "./worker.ts";
 import { workflowDefSchema, workflowTaskSchema } from "./workflow-def.ts";
 
@@ -74,6 +75,7 @@ export const taskViewSchema = z
     rateLimitPerFrequency: z.int(),
     rateLimitFrequencyInSeconds: z.int(),
     runtimeMetadata: z.record(z.string(), z.string()).optional(),
+    trace: traceSchema.optional(),
     progress: progressSchema.optional().describe("Downbeat's own. What its worker last said"),
   })
   .meta({ id: "Task" });

@@ -4,6 +4,7 @@ import type { ErrorCode } from "./errors.ts";
 import { emptyPayload, integer, label, listOf, name, payload, scopeName, strict, time } from "./fields.ts";
 import type { JsonObject } from "./json.ts";
 import { LIMITS } from "./limits.ts";
+import type { Trace } from "./trace.ts";
 import { labelsSchema } from "./worker.ts";
 
 /** One hand-out of a task. A later one, of that task or of its retry, has a higher fence. */
@@ -91,6 +92,7 @@ export interface Assignment extends Fenced {
   command?: Command;
   /** The secrets that its task definition names in `runtimeMetadata`. */
   runtimeMetadata?: Record<string, string>;
+  trace?: Trace;
 }
 
 export type ServerMessage =

@@ -72,14 +72,15 @@ export class HttpClient {
 
   async send(first: HttpRequest, signal: AbortSignal): Promise<HttpResponse> {
     for (let request = first, redirects = 0; ; redirects++) {
-      const response = await this.#sendOnce(request, signal);
+      const response = await this.sendOnce(request, signal);
       const next = redirects < MAX_REDIRECTS && redirected(request, response);
       if (!next) return response;
       request = next;
     }
   }
 
-  async #sendOnce(
+  /** Follows no redirect. */
+  async sendOnce(
     { uri, method, headers, body, connectMs, readMs }: HttpRequest,
     signal: AbortSignal,
   ): Promise<HttpResponse> {

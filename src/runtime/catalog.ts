@@ -102,6 +102,11 @@ export class Catalog implements Definitions {
     );
   }
 
+  /** For kinds of which a namespace has few. */
+  all<Kind extends DefinitionKind>(namespace: string, kind: Kind): Answer<readonly DefinitionOf[Kind][]> {
+    return this.#remembered(namespace, `all ${kind}`, () => this.#store.definitions.list(namespace, kind));
+  }
+
   handlersOf(namespace: string, event: string): Answer<EventHandler[]> {
     return after(this.#activeHandlers(namespace), (handlers) => handlers.filter((handler) => handler.event === event));
   }

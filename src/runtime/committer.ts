@@ -14,11 +14,13 @@ interface Waiting {
 /** Group commit: every step that is ready shares one transaction, and so one flush to disk. */
 export class Committer {
   readonly #store: Store;
+  readonly #onFlush: (ms: number) => void;
   readonly #waiting: Waiting[] = [];
   #isBusy = false;
 
-  constructor(store: Store) {
+  constructor(store: Store, onFlush: (ms: number) => void) {
     this.#store = store;
+    this.#onFlush = onFlush;
   }
 
   /** Resolves to false if the step was stale, and nothing of it was written. */
@@ -42,7 +44,9 @@ export class Committer {
 
   async #write(batch: Waiting[]): Promise<void> {
     try {
+      const began = performance.now();
       const written = await this.#store.commit(batch.map(({ changes }) => changes));
+      this.#onFlush(performance.now() - began);
       for (const step of batch) step.resolve(written.has(step.changes));
     } catch (error) {
       if (batch.length === 1 || isPassing(error)) return batch.forEach((step) => step.reject(error));

@@ -1,7 +1,7 @@
 /** Decides all the events that wait for one subject in a single step. */
 import type { Message, Timer } from "../engine/changes.ts";
 import { decide, startCreatedRuns } from "../engine/decide.ts";
-import type { Deciding } from "../engine/needs.ts";
+import { type Deciding, need } from "../engine/needs.ts";
 import type { Step } from "../engine/step.ts";
 import type { Subject, SubjectKind } from "../engine/subject.ts";
 import type { AuditEntry } from "../model/access.ts";
@@ -58,4 +58,6 @@ export function* fold(kind: SubjectKind, subject: Subject, envelopes: readonly E
     }
   }
   if (step.subjects.size > 1) yield* startCreatedRuns(step, subject);
+  const consequences = step.changes.facts.length > 0 && (yield* need((sources) => sources.consequences));
+  if (consequences) yield* consequences(step);
 }

@@ -11,6 +11,7 @@ import type { Runtime } from "./runtime.ts";
 const EVERY_MS = 60_000;
 const BETWEEN_BATCHES_MS = 5;
 const TALLY_DAYS = 35;
+const TOTALS_DAYS = 800;
 
 export interface RetentionOptions {
   /** For workflows that state none. */
@@ -103,7 +104,9 @@ export class Retention {
     yield* this.#byAge(namespace, this.#options.days, undefined, policies);
     const { days } = this.#options;
     if (days > 0) while (await store.events.removeOld(namespace, clock.now() - Math.max(days, 1) * DAY)) yield;
-    await store.expiry.removeTallies(namespace, clock.now() - TALLY_DAYS * DAY);
+    if (days > 0) while (await store.expiry.removeDeliveries(namespace, clock.now() - days * DAY)) yield;
+    await store.expiry.removeCounts("tallies", namespace, clock.now() - TALLY_DAYS * DAY);
+    await store.expiry.removeCounts("totals", namespace, clock.now() - TOTALS_DAYS * DAY);
   }
 
   async *#sweepAll(): AsyncGenerator<void> {

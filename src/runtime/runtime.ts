@@ -35,7 +35,7 @@ interface Options<Reply> extends Escort<Reply> {
   onDecided?(reply: Reply): void;
 }
 
-export class Runtime extends EventEmitter<{ commit: [Changes]; idle: [] }> {
+export class Runtime extends EventEmitter<{ commit: [Changes]; flush: [ms: number]; idle: [] }> {
   readonly store: Store;
   readonly sources: Sources;
   readonly clock: Clock;
@@ -58,6 +58,7 @@ export class Runtime extends EventEmitter<{ commit: [Changes]; idle: [] }> {
       circumstances: () => this.#circumstances(),
       newRider: () => this.newRider(),
       onCommit: (changes) => this.emit("commit", changes),
+      onFlush: (ms) => this.emit("flush", ms),
     });
   }
 

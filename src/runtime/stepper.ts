@@ -29,6 +29,7 @@ export interface StepperParts {
   circumstances(): Circumstances;
   newRider(): Rider | undefined;
   onCommit(changes: Changes): void;
+  onFlush(this: void, ms: number): void;
 }
 
 function* decideAll(
@@ -50,7 +51,7 @@ export class Stepper {
 
   constructor(parts: StepperParts) {
     this.#parts = parts;
-    this.#committer = new Committer(parts.store);
+    this.#committer = new Committer(parts.store, parts.onFlush);
   }
 
   target(kind: SubjectKind, id: string): Target {

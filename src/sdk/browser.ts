@@ -17,6 +17,16 @@ export type {
   Token,
   User,
 } from "../model/access.ts";
+export type {
+  Alert,
+  ChannelAnswer,
+  ChannelName,
+  Delivery,
+  Occasion,
+  RecipientView,
+  RuleView,
+  Silence,
+} from "../model/alert.ts";
 export type { AppliedChange, ApplyKind, ApplyReply } from "../model/apply.ts";
 export type { Calendar } from "../model/calendar.ts";
 export type { Cancellation, DelayedStart } from "../model/delayed.ts";
@@ -49,8 +59,11 @@ export type { Backfill, Preview, Schedule, SchedulerStatus, ScheduleView, SlotRe
 export type { TaskDef } from "../model/task-def.ts";
 export type { ClockChange, Language, Syntax } from "../model/timing.ts";
 export type { Labels, Progress, Refusal, Routing, WorkerView } from "../model/worker.ts";
+export type { Period, Totals } from "../model/totals.ts";
+export type { Trace } from "../model/trace.ts";
 export type { WorkflowDef, WorkflowTask } from "../model/workflow-def.ts";
 export type { AuditSearch } from "./access.ts";
+export type { DeliverySearch } from "./alerts.ts";
 export type { Reference, Template } from "./builder/reference.ts";
 export type { ClientErrorCode } from "./client-error.ts";
 export type { ClientOptions } from "./connection.ts";

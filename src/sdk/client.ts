@@ -1,13 +1,15 @@
 import type { ApplyReply } from "../model/apply.ts";
 import type { Overview } from "../model/overview.ts";
+import type { Totals } from "../model/totals.ts";
 import { Account, Audit, type Groups, Named, type Namespaces, Secrets, Tokens, type Users } from "./access.ts";
+import { Alerts } from "./alerts.ts";
 import { Calendars } from "./calendars.ts";
 import { type ClientOptions, Connection } from "./connection.ts";
 import { DeadLetters } from "./dead-letters.ts";
 import { DelayedStarts } from "./delayed.ts";
 import { EventHandlers } from "./event-handlers.ts";
 import { Events, Hooks } from "./events.ts";
-import type { Definitions } from "./inputs.ts";
+import type { Definitions, TotalsQuery } from "./inputs.ts";
 import { Jobs } from "./jobs.ts";
 import { Nodes, Workers } from "./presence.ts";
 import { Queues } from "./queues.ts";
@@ -34,6 +36,7 @@ export class Client {
   readonly jobs: Jobs;
   readonly retryScenes: RetryScenes;
   readonly deadLetters: DeadLetters;
+  readonly alerts: Alerts;
   readonly workers: Workers;
   readonly nodes: Nodes;
   readonly account: Account;
@@ -62,6 +65,7 @@ export class Client {
     this.jobs = new Jobs(http);
     this.retryScenes = new RetryScenes(http);
     this.deadLetters = new DeadLetters(http);
+    this.alerts = new Alerts(http);
     this.workers = new Workers(http);
     this.nodes = new Nodes(http);
     this.account = new Account(http);
@@ -82,6 +86,11 @@ export class Client {
   /** What is running, failing and due. */
   overview(): Promise<Overview> {
     return this.#http.json("GET", "/overview");
+  }
+
+  /** How many runs of each kind ended, and how, by day, week or month. These outlive the runs. */
+  totals(query: TotalsQuery = {}): Promise<Totals> {
+    return this.#http.json("GET", "/totals", { query });
   }
 
   version(): Promise<string> {

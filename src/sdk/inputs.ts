@@ -1,5 +1,6 @@
 /** What callers send: the model's types, in which every field that has a default may be left out. */
 import type { z } from "zod";
+import type { recipientRequestSchema, ruleRequestSchema, silenceRequestSchema } from "../model/alert.ts";
 import type { ApplyKind } from "../model/apply.ts";
 import type {
   groupRequestSchema,
@@ -16,6 +17,7 @@ import type { retrySceneRequestSchema } from "../model/retry-scene.ts";
 import type { FixRequest, RerunRequest, StartRequest, taskResultSchema } from "../model/requests.ts";
 import type { Schedule, backfillRequestSchema, ownScheduleFields, previewRequestSchema } from "../model/schedule.ts";
 import type { TaskDef } from "../model/task-def.ts";
+import type { Period } from "../model/totals.ts";
 import type { WorkflowDef, WorkflowTask } from "../model/workflow-def.ts";
 
 /** Only the fields named in `Needed` must be there, and those of `Own` replace the model's. */
@@ -80,6 +82,11 @@ export type EventHandlerInput = z.input<typeof eventHandlerSchema>;
 export type CalendarInput = z.input<typeof calendarRequestSchema>;
 export type PreviewInput = z.input<typeof previewRequestSchema>;
 export type BackfillInput = z.input<typeof backfillRequestSchema>;
+
+export type RecipientInput = z.input<typeof recipientRequestSchema>;
+export type RuleInput = z.input<typeof ruleRequestSchema>;
+export type SilenceInput = z.input<typeof silenceRequestSchema>;
+export type TotalsQuery = { by?: Period; count?: number; zoneId?: string; group?: string };
 
 export type Definitions = Partial<Record<ApplyKind, readonly object[]>>;
 

@@ -8,6 +8,7 @@ import {
   SEARCHED,
   auditRow,
   definitionRow,
+  deliveryRow,
   entryRow,
   eventRow,
   headRow,
@@ -21,6 +22,7 @@ import {
 import {
   AUDIT,
   DEFINITIONS,
+  DELIVERIES,
   EVENTS,
   HEADS,
   HOLDINGS,
@@ -32,6 +34,7 @@ import {
   TASKS,
   TASK_LOGS,
   TIMERS,
+  TOTALS,
 } from "./tables.ts";
 import { tallyRows } from "./tallies.ts";
 
@@ -118,6 +121,7 @@ function writeRows(writes: Writes, changes: Changes): void {
   for (const log of changes.logs) if (!isGone(log.runId)) writes.of("insertIfAbsent", TASK_LOGS).push(logRow(log));
   for (const slot of changes.slots.values()) if (!isGone(slot.scheduleId)) writes.of("put", SLOTS).push(slotRow(slot));
   for (const event of changes.events.values()) writes.of("put", EVENTS).push(eventRow(event));
+  for (const one of changes.deliveries.values()) writes.of("put", DELIVERIES).push(deliveryRow(one));
   for (const entry of changes.audit) writes.of("insertIfAbsent", AUDIT).push(auditRow(entry));
   for (const definition of changes.definitions.values()) {
     writes.of(definition.body ? "put" : "remove", DEFINITIONS).push(definitionRow(definition));
@@ -172,7 +176,8 @@ export function* commit(steps: readonly Changes[], isStored: (plan: Plan) => boo
     writes.of("insertIfAbsent", SNAPSHOTS).push({ hash, body: stringifyJson(plan.definition) });
   }
 
-  for (const row of tallyRows(written)) writes.of("add", TALLIES).push(row);
+  for (const row of tallyRows(written, "name")) writes.of("add", TALLIES).push(row);
+  for (const row of tallyRows(written, "kind")) writes.of("add", TOTALS).push(row);
 
   yield* clear(cleared);
   yield* ask((sql) => sql.write(writes.all()));

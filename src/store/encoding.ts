@@ -1,6 +1,7 @@
 /** The engine's things as rows. Users' text goes in as JSON, which every database can hold whatever is in it. */
 import type {
   DefinitionRow,
+  DeliveryRow,
   EventRow,
   HeadChange,
   Holding,
@@ -148,6 +149,11 @@ export function eventRow({ namespace, record }: EventRow): Row {
     received_at: time,
     body: stringifyJson(record),
   };
+}
+
+export function deliveryRow({ namespace, record }: DeliveryRow): Row {
+  const { id, group, recipient, status, time } = record;
+  return { id, namespace, group_name: group, recipient, status, made_at: time, body: stringifyJson(record) };
 }
 
 export function definitionRow({ namespace, group, kind, name, version, body }: DefinitionRow): Row {

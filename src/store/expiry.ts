@@ -1,6 +1,6 @@
 /** Finds history that is past keeping, a small batch at a time, along the indexes that searches use. */
-import type { Database, Row, Value } from "./database.ts";
-import { AUDIT, SLOTS } from "./tables.ts";
+import type { Database, Row, Table, Value } from "./database.ts";
+import { AUDIT, DELIVERIES, SLOTS } from "./tables.ts";
 
 const BATCH = 100;
 const LIVE = "('RUNNING', 'PAUSED')";
@@ -123,18 +123,26 @@ export class Expiry {
     await this.#database.transaction("write", (sql) => sql.write([{ verb: "remove", table: SLOTS, rows }]));
   }
 
-  /** Removes one batch, and says whether there was any. */
-  async removeAudit(before: number): Promise<boolean> {
+  /** Says whether there was any. */
+  async #removeBatch(table: Table, which: string, values: Value[]): Promise<boolean> {
     const rows = await this.#database.search<Row>(
-      `SELECT made_at, id FROM audit WHERE made_at < ? ORDER BY made_at LIMIT ${BATCH}`,
-      [before],
+      `SELECT ${table.key.join()} FROM ${table.name} WHERE ${which} LIMIT ${BATCH}`,
+      values,
     );
     if (rows.length > 0)
-      await this.#database.transaction("write", (sql) => sql.write([{ verb: "remove", table: AUDIT, rows }]));
+      await this.#database.transaction("write", (sql) => sql.write([{ verb: "remove", table, rows }]));
     return rows.length > 0;
   }
 
-  async removeTallies(namespace: string, before: number): Promise<void> {
-    await this.#database.query("DELETE FROM tallies WHERE namespace = ? AND ended_hour < ?", [namespace, before]);
+  removeAudit(before: number): Promise<boolean> {
+    return this.#removeBatch(AUDIT, "made_at < ? ORDER BY made_at", [before]);
+  }
+
+  removeDeliveries(namespace: string, before: number): Promise<boolean> {
+    return this.#removeBatch(DELIVERIES, "namespace = ? AND made_at < ? ORDER BY made_at", [namespace, before]);
+  }
+
+  async removeCounts(table: "tallies" | "totals", namespace: string, before: number): Promise<void> {
+    await this.#database.query(`DELETE FROM ${table} WHERE namespace = ? AND ended_hour < ?`, [namespace, before]);
   }
 }

@@ -29,7 +29,9 @@ const first: Migration = ({ key, text, integer, compact }) => {
     "CREATE INDEX delayed_starts_by_time ON delayed_starts (namespace, due_at)",
     heads("sessions", `name ${name}, node ${word}, status ${word}, connection_id ${word},`, scope),
     "CREATE INDEX sessions_by_node ON sessions (node)",
-    ...["gates", "idempotency_keys", "inboxes", "cursors", "catalogs", "directories"].map((table) => heads(table)),
+    ...["gates", "idempotency_keys", "inboxes", "outboxes", "cursors", "catalogs", "directories"].map((table) =>
+      heads(table),
+    ),
 
     `CREATE TABLE tasks (
        run_id ${word}, seq ${number}, ${owner}, ref ${name}, task_type ${name}, task_def_name ${name}, status ${word},
@@ -61,6 +63,9 @@ const first: Migration = ({ key, text, integer, compact }) => {
     "CREATE INDEX events_by_name ON events (namespace, event, received_at)",
     "CREATE INDEX events_by_handler ON events (namespace, handler, received_at)",
     "CREATE INDEX events_by_outcome ON events (namespace, outcome, received_at)",
+    `CREATE TABLE deliveries (
+       id ${word} PRIMARY KEY, ${owner}, recipient ${name}, status ${word}, made_at ${number}, body ${body})`,
+    "CREATE INDEX deliveries_by_time ON deliveries (namespace, made_at)",
     `CREATE TABLE definitions (
        ${owner}, kind ${word}, name ${name}, version ${number}, body ${body},
        PRIMARY KEY (namespace, kind, name, version))`,
@@ -68,6 +73,9 @@ const first: Migration = ({ key, text, integer, compact }) => {
     `CREATE TABLE tallies (
        ${owner}, ended_hour ${number}, name ${name}, status ${word}, writer ${number}, runs ${number},
        PRIMARY KEY (namespace, ended_hour, group_name, name, status, writer)) ${compact}`,
+    `CREATE TABLE totals (
+       ${owner}, ended_hour ${number}, kind ${word}, status ${word}, writer ${number}, runs ${number},
+       PRIMARY KEY (namespace, ended_hour, group_name, kind, status, writer)) ${compact}`,
     `CREATE TABLE audit (made_at ${number}, id ${word}, ${owner}, actor ${name}, body ${body}, PRIMARY KEY (made_at, id))`,
     `CREATE TABLE switches (name ${word} PRIMARY KEY, is_on ${number})`,
   ];

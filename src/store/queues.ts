@@ -1,4 +1,6 @@
+import { PRIORITY_WEIGHT } from "../engine/run.ts";
 import { type Answer, after } from "../model/answer.ts";
+import { parseTaskId } from "../model/ids.ts";
 import { ADDRESSED } from "../model/queue.ts";
 import type { Database } from "./database.ts";
 import { POLLS, QUEUE_ENTRIES } from "./tables.ts";
@@ -8,6 +10,13 @@ export interface Poll {
   queue: string;
   workerId: string;
   time: number;
+}
+
+/** The task that is next in a queue. */
+export interface Front {
+  queue: string;
+  runId: string;
+  since: number;
 }
 
 export class StoredQueues {
@@ -32,17 +41,36 @@ export class StoredQueues {
     return new Map(rows.map((row) => [row.queue, row.size]));
   }
 
-  /** The queues with an address that are not empty. It reads one row of each. */
-  async addressed(): Promise<string[]> {
-    const queues: string[] = [];
+  async isLongerThan(queue: string, size: number): Promise<boolean> {
+    const beyond = "SELECT 1 FROM queue_entries WHERE queue = ? LIMIT 1 OFFSET ?";
+    return (await this.#database.search(beyond, [queue, size])).length > 0;
+  }
+
+  /** Of the queues that are not empty, and whose ids begin with a prefix. It reads one row of each. */
+  async fronts(prefix = ""): Promise<Front[]> {
+    const fronts: Front[] = [];
     for (;;) {
-      const [row] = await this.#database.query<{ queue: string }>(
-        "SELECT queue FROM queue_entries WHERE queue > ? AND queue < ? ORDER BY queue LIMIT 1",
-        [queues.at(-1) ?? ADDRESSED, `${ADDRESSED}\u{10FFFF}`],
+      const [row] = await this.#database.query<{ queue: string; place: number; task_id: string }>(
+        "SELECT queue, place, task_id FROM queue_entries WHERE queue > ? AND queue < ? ORDER BY queue, place LIMIT 1",
+        [fronts.at(-1)?.queue ?? prefix, `${prefix}\u{10FFFF}`],
       );
-      if (!row) return queues;
-      queues.push(row.queue);
+      if (!row) return fronts;
+      const { runId = "" } = parseTaskId(row.task_id) ?? {};
+      fronts.push({ queue: row.queue, runId, since: row.place % PRIORITY_WEIGHT });
     }
+  }
+
+  /** The queues with an address that are not empty. */
+  async addressed(): Promise<string[]> {
+    return (await this.fronts(ADDRESSED)).map(({ queue }) => queue);
+  }
+
+  async pollersOf(queue: string, since: number): Promise<string[]> {
+    const rows = await this.#database.query<{ worker_id: string }>(
+      "SELECT worker_id FROM polls WHERE queue = ? AND polled_at >= ?",
+      [queue, since],
+    );
+    return rows.map((row) => row.worker_id);
   }
 
   lastPoll(queue: string): Answer<number> {

@@ -1,5 +1,6 @@
 /** Everything that reads history. It runs apart from the hot paths, under a deadline. */
 import type { AuditEntry } from "../model/access.ts";
+import type { Delivery } from "../model/alert.ts";
 import type { EventRecord } from "../model/event.ts";
 import type { TaskAddress } from "../model/ids.ts";
 import { LIMITS } from "../model/limits.ts";
@@ -115,6 +116,15 @@ const EVENTS: Searchable = {
   freeText: (contains) => [contains("t.body")],
 };
 
+const DELIVERIES: Searchable = {
+  from: "deliveries t",
+  select: "t.body",
+  order: ["t.made_at DESC", "t.id DESC"],
+  texts: { group: "t.group_name", recipient: "t.recipient", status: "t.status" },
+  numbers: { time: "t.made_at" },
+  freeText: (contains) => [contains("t.body")],
+};
+
 const AUDIT: Searchable = {
   from: "audit t",
   select: "t.body",
@@ -152,8 +162,12 @@ export class Searches {
     return conditions.join(" AND ");
   }
 
-  async #page<R>(searchable: Searchable, search: Search, source?: (clause: Clause) => string): Promise<Page<R>> {
-    const { start, size } = search;
+  /** Also returns how to count all that match. */
+  async #find<R>(
+    searchable: Searchable,
+    search: Search,
+    source?: (clause: Clause) => string,
+  ): Promise<{ results: R[]; matches: string; clause: Clause }> {
     const clause = new Clause(searchable, this.#database.words);
     const matches = `FROM ${searchable.from} WHERE ${source?.(clause) ?? this.#conditions(clause, searchable, search)}`;
     const order = [...clause.orderBy(search.sort), ...searchable.order];
@@ -163,8 +177,14 @@ export class Searches {
 
     const results = await this.#database.search<R>(
       `SELECT ${searchable.select} ${matches} ORDER BY ${distinct.join()} LIMIT ? OFFSET ?`,
-      [...clause.parameters, size, start],
+      [...clause.parameters, search.size, search.start],
     );
+    return { results, matches, clause };
+  }
+
+  async #page<R>(searchable: Searchable, search: Search, source?: (clause: Clause) => string): Promise<Page<R>> {
+    const { start, size } = search;
+    const { results, matches, clause } = await this.#find<R>(searchable, search, source);
     if (results.length < size && (results.length > 0 || start === 0))
       return { totalHits: start + results.length, results };
     const [{ hits } = { hits: 0 }] = await this.#database.search<{ hits: number }>(
@@ -179,6 +199,11 @@ export class Searches {
   /** Returns ids. */
   async runs(search: Search): Promise<Page<string>> {
     return mapPage(await this.#page<{ id: string }>(RUNS, search), ({ id }) => id);
+  }
+
+  /** The same, without the cost of counting. */
+  async firstRuns(search: Search): Promise<string[]> {
+    return (await this.#find<{ id: string }>(RUNS, search)).results.map(({ id }) => id);
   }
 
   /** The ids of the runs that have a task that matches. */
@@ -205,6 +230,10 @@ export class Searches {
 
   async events(search: Search): Promise<Page<EventRecord>> {
     return mapPage(await this.#page<{ body: string }>(EVENTS, search), ({ body }) => decode<EventRecord>(body));
+  }
+
+  async deliveries(search: Search): Promise<Page<Delivery>> {
+    return mapPage(await this.#page<{ body: string }>(DELIVERIES, search), ({ body }) => decode<Delivery>(body));
   }
 
   /** With the entries that concern the whole server. */

@@ -29,6 +29,7 @@ export const HEADS: Record<SubjectTable, Table> = {
   gates: headTable("gates"),
   idempotency_keys: headTable("idempotency_keys"),
   inboxes: headTable("inboxes"),
+  outboxes: headTable("outboxes"),
   cursors: headTable("cursors"),
   catalogs: headTable("catalogs"),
   directories: headTable("directories"),
@@ -108,6 +109,12 @@ export const EVENTS: Table = {
   columns: { id: text, ...owner, event: text, handler: text, outcome: text, received_at: integer, body: text },
 };
 
+export const DELIVERIES: Table = {
+  name: "deliveries",
+  key: ["id"],
+  columns: { id: text, ...owner, recipient: text, status: text, made_at: integer, body: text },
+};
+
 export const DEFINITIONS: Table = {
   name: "definitions",
   key: ["namespace", "kind", "name", "version"],
@@ -128,6 +135,12 @@ export const TALLIES: Table = {
   columns: { ...owner, ended_hour: integer, name: text, status: text, writer: integer, runs: integer },
 };
 
+export const TOTALS: Table = {
+  name: "totals",
+  key: ["namespace", "ended_hour", "group_name", "kind", "status", "writer"],
+  columns: { ...owner, ended_hour: integer, kind: text, status: text, writer: integer, runs: integer },
+};
+
 export const AUDIT: Table = {
   name: "audit",
   key: ["made_at", "id"],
@@ -146,8 +159,10 @@ export const ALL_TABLES: readonly Table[] = [
   SNAPSHOTS,
   SLOTS,
   EVENTS,
+  DELIVERIES,
   DEFINITIONS,
   TALLIES,
+  TOTALS,
   SWITCHES,
   AUDIT,
 ];

@@ -64,6 +64,16 @@ export class StoredTimers {
     return after(rows, (found) => new Set(found.map((row) => row.timer_key)));
   }
 
+  /** The ids of a namespace's schedules that should have woken before a time. */
+  async overdueSchedules(namespace: string, before: number, limit: number): Promise<string[]> {
+    const rows = await this.#database.search<{ id: string }>(
+      `SELECT s.id FROM timers t JOIN schedules s ON s.id = t.subject_id
+       WHERE t.subject_table = 'schedules' AND t.due_at < ? AND t.timer_key = '' AND s.namespace = ? ORDER BY t.due_at LIMIT ?`,
+      [before, namespace, limit],
+    );
+    return rows.map(({ id }) => id);
+  }
+
   /** The global pause: while it is on, no node fires a timer of a schedule. */
   async pauseSchedules(isOn: boolean, entry: AuditEntry): Promise<void> {
     const rows = [{ name: PAUSE, is_on: Number(isOn) }];

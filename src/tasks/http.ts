@@ -44,7 +44,7 @@ function encoded(body: Json, contentType: string): string {
   return new URLSearchParams(fields).toString();
 }
 
-function requestOf({ inputData, taskId }: TaskView): HttpRequest {
+function requestOf({ inputData, taskId, trace }: TaskView): HttpRequest {
   const isNested = inputData.http_request != null;
   const given = parse(requestSchema, isNested ? inputData.http_request : inputData, isNested ? "http_request" : "");
   // A call may be repeated after a crash, and this lets its receiver tell.
@@ -52,6 +52,7 @@ function requestOf({ inputData, taskId }: TaskView): HttpRequest {
     accept: [given.accept].flat().join(", "),
     "content-type": given.contentType,
     "downbeat-task-id": taskId,
+    ...trace,
   });
   for (const [name, value] of Object.entries(given.headers)) {
     try {

@@ -12,7 +12,8 @@ import { newFolder } from "../support/folders.ts";
 import { TestServer, useServer } from "../support/server.ts";
 import { CANARY, type Planted, plant, requestFor } from "./targets.ts";
 
-const PUBLIC = /^(GET|HEAD) \/(health|version)$|^POST \/(login|token)$/;
+/** `/metrics` lies outside the API, and has a test of its own. */
+const PUBLIC = /^(GET|HEAD) \/(health|version|metrics)$|^POST \/(login|token)$/;
 /** These concern only the caller, and have tests of their own. */
 const PERSONAL = /^\w+ \/(me|logout)\b/;
 
@@ -25,7 +26,7 @@ const ALLOWED: [RegExp, string[]][] = [
   [/\/(pause|resume)$|^POST \/(hooks|event-log)/, ["OPERATOR", "EDITOR"]],
   [/^GET|correlated|bulk\/search|preview|validate|POST \/secrets$/, ["VIEWER", "OPERATOR", "EDITOR"]],
   [
-    /\/(metadata|event|hooks|calendars|apply|secrets|environment|workflow\/test)|(schedules|jobs|retry-scenes)(\/{name})?$/,
+    /\/(metadata|event|hooks|alerts\/(rules|recipients\/{name}$)|calendars|apply|secrets|environment|workflow\/test)|(schedules|jobs|retry-scenes)(\/{name})?$/,
     ["EDITOR"],
   ],
   [/./, ["OPERATOR", "EDITOR"]],

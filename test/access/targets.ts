@@ -1,7 +1,8 @@
 /** One of everything in the group `victim`, and for each route a request that aims at it. */
 import { randomUUID } from "node:crypto";
+import { expect } from "vitest";
 import { BareWorker } from "../jobs/fleet.ts";
-import type { Api } from "../support/api.ts";
+import { type Api, eventually } from "../support/api.ts";
 import { PASSWORD } from "../support/access.ts";
 import { noop, simple, task, wait } from "../support/tasks.ts";
 
@@ -55,7 +56,7 @@ export async function plant(admin: Api, path: string) {
     admin.ok(`PUT /delayed/${key}`, { after: "1d", startWorkflowRequest: start }),
     admin.ok(`POST /scheduler/schedules/${schedule}/backfills`, range),
   ]);
-  if (/retry$|restart|rerun|fix|\/remove|overview/.test(path))
+  if (/retry$|restart|rerun|fix|\/remove|overview|totals/.test(path))
     await admin.report({ workflowInstanceId: run, taskId }, "FAILED");
   if (/workflow.*resume/.test(path)) await admin.ok(`PUT /workflow/${run}/pause`);
 
@@ -88,6 +89,18 @@ export async function plant(admin: Api, path: string) {
     await admin.ok(`POST /hooks/${hook}`, start.input);
     record = (await admin.ok(`GET /event-log?handler=${hook}`)).results[0].id;
   }
+  const [recipient, rule] = [`recipient-${n}-of-them`, `rule-${n}-of-them`];
+  if (root === "alerts") {
+    // Its messages go to the server itself, which has no such route.
+    const webhook = { channel: "WEBHOOK", url: `${admin.url}/api/nowhere`, secret: CANARY, ...own };
+    for (const name of [recipient, spare]) await admin.ok(`PUT /alerts/recipients/${name}`, webhook);
+    await admin.ok(`PUT /alerts/rules/${rule}`, { on: ["RUN_FAILED"], names: [flow], recipients: [recipient], ...own });
+    await admin.ok(`PUT /alerts/silences/${spare}`, { for: "1h", names: [flow], reason: CANARY, group });
+    await admin.report({ workflowInstanceId: run, taskId }, "FAILED");
+    await eventually(async () =>
+      expect((await admin.ok(`GET /alerts/deliveries?recipient=${recipient}`)).totalHits).toBe(1),
+    );
+  }
   if (root === "secrets" || root === "environment") await admin.ok(`PUT /${root}/${spare}?group=${group}`, CANARY);
   if (root === "tokens") await admin.ok(`PUT /tokens/${spare}`, own);
   if (root === "users") await admin.ok(`PUT /users/${spare}`, { password: PASSWORD, description: CANARY });
@@ -100,6 +113,8 @@ export async function plant(admin: Api, path: string) {
     parent,
     hook,
     record,
+    recipient,
+    rule,
     flow,
     type,
     handler,
@@ -139,6 +154,8 @@ function parameter(route: string, name: string, of: Planted): string {
     [/./, "key", of.key],
     [/./, "version", "1"],
     [/./, "correlationId", of.start.correlationId],
+    [/alerts\/rules/, "name", of.rule],
+    [/alerts/, "name", of.spare],
     [/hooks/, "name", of.hook],
     [/jobs/, "name", of.job],
     [/retry-scenes/, "name", of.scene],
@@ -178,6 +195,9 @@ function bodyOf(route: string, of: Planted): unknown {
     [/apply/, { schedules: [changed({ ...of.scheduleDef, startWorkflowRequest: start })] }],
     [/\/event$/, changed({ ...of.handlerDef, actions: [{ action: "start_workflow", start_workflow: start }] })],
     [/PUT \/(jobs|retry-scenes)/, { handler: "changed" }],
+    [/PUT \/alerts\/recipients/, { channel: "EMAIL", to: ["ops@example.com"] }],
+    [/PUT \/alerts\/rules/, { on: ["DEAD_LETTER"], recipients: [of.recipient] }],
+    [/PUT \/alerts\/silences/, { for: "2h", names: ["nothing"] }],
     [/retry-items/, [{ scene: of.scene }]],
     [/dead-letters\/(replay|discard)/, { ids: [of.item] }],
     [/children/, { inputs: [{}] }],

@@ -1,5 +1,6 @@
 /** The kinds of definition that `apply`, `diff` and `export` know. A new kind is one more entry here. */
 import type { z } from "zod";
+import { recipientRequestSchema, ruleRequestSchema } from "../../model/alert.ts";
 import type { ApplyKind } from "../../model/apply.ts";
 import { calendarRequestSchema } from "../../model/calendar.ts";
 import { hookRequestSchema } from "../../model/event.ts";
@@ -77,6 +78,21 @@ export const KINDS: Record<ApplyKind, Kind> = {
     schema: retrySceneRequestSchema,
     marks: ["backoff", "onComplete"],
     list: (client) => everyResult((paging) => client.retryScenes.list(paging)),
+  },
+  alertRecipients: {
+    title: "AlertRecipient",
+    folder: "alert-recipients",
+    schema: recipientRequestSchema,
+    marks: ["channel"],
+    replyFields: ["problem", "waiting"],
+    list: (client) => everyResult((paging) => client.alerts.recipients.list(paging)),
+  },
+  alertRules: {
+    title: "AlertRule",
+    folder: "alert-rules",
+    schema: ruleRequestSchema,
+    marks: ["recipients"],
+    list: (client) => everyResult((paging) => client.alerts.rules.list(paging)),
   },
   schedules: {
     title: "Schedule",

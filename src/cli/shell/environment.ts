@@ -28,6 +28,7 @@ export function taskVariables({ input, shard, log, ...task }: TaskContext): Reco
     DOWNBEAT_RUN_ID: task.workflowId,
     DOWNBEAT_TASK_ID: task.taskId,
     DOWNBEAT_ATTEMPT: String(task.attempt),
+    ...(task.trace && { TRACEPARENT: task.trace.traceparent, TRACESTATE: task.trace.tracestate ?? "" }),
     DOWNBEAT_FENCE: String(task.fence),
     DOWNBEAT_SHARD_INDEX: String(shard.index),
     DOWNBEAT_SHARD_TOTAL: String(shard.total),

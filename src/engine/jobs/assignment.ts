@@ -23,6 +23,7 @@ export function* assignmentOf(run: Run, task: Task, view: TaskView): Deciding<As
     logged: task.pollCount > 1 ? yield* linesLogged(run, task) : 0,
     timeoutMs: timeoutMs ? Math.max(1, task.startTime + timeoutMs - run.now) : undefined,
     runtimeMetadata: view.runtimeMetadata,
+    trace: view.trace,
   };
   // The command comes from the job, never from an input, which whoever starts a run could choose.
   const { command, cwd, stdin, shell } = run.plan.definition.job ?? {};

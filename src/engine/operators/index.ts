@@ -3,6 +3,7 @@ import type { Operator } from "../operator.ts";
 import { condition } from "./condition.ts";
 import { doWhile } from "./do-while.ts";
 import { dynamicFork } from "./dynamic-fork.ts";
+import { errand } from "./errand.ts";
 import { event, kafkaPublish } from "./event.ts";
 import { exclusiveJoin } from "./exclusive-join.ts";
 import { fanOut } from "./fan-out.ts";
@@ -26,6 +27,7 @@ const OPERATORS = new Map<string, Operator>(
     CONDITION: condition,
     DECISION: decision,
     DO_WHILE: doWhile,
+    DOWNBEAT_ERRAND: errand,
     DYNAMIC: dynamic,
     EVENT: event,
     EXCLUSIVE_JOIN: exclusiveJoin,

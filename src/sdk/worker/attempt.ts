@@ -74,6 +74,7 @@ export class Attempt implements Fenced {
       correlationId: assignment.correlationId,
       attempt: assignment.attempt,
       runtimeMetadata: assignment.runtimeMetadata,
+      trace: assignment.trace,
       command: assignment.command,
     };
   }

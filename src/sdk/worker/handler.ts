@@ -4,6 +4,7 @@ import type { MapPlace, Shard } from "../../model/job.ts";
 import { type Json, type JsonObject, stringifyJson } from "../../model/json.ts";
 import { LIMITS } from "../../model/limits.ts";
 import { cut } from "../../model/payload.ts";
+import type { Trace } from "../../model/trace.ts";
 import type { Command, WorkerResult } from "../../model/worker-protocol.ts";
 import { TaskError, isRetryable } from "./task-error.ts";
 
@@ -39,6 +40,8 @@ export interface TaskContext<Input = JsonObject, Result = Json> {
   fence: number;
   /** The secrets that the task's definition names. */
   runtimeMetadata?: Record<string, string>;
+  /** The W3C trace context of the request that started the run, as headers. */
+  trace?: Trace;
   /** Only for a job's own command. */
   command?: Command;
 }

@@ -2,9 +2,10 @@
 import type { Deciding } from "../../engine/needs.ts";
 import { isRefusal } from "../../model/errors.ts";
 import { LIMITS } from "../../model/limits.ts";
+import { ON_PURPOSE } from "./facts.ts";
 import { type Slot, record } from "./history.ts";
 import { offer, tooLate } from "./overlap.ts";
-import { WAS_PAUSED, startForBackfill, tellBackfill } from "./slot-run.ts";
+import { startForBackfill, tellBackfill } from "./slot-run.ts";
 import type { ScheduleSubject } from "./subject.ts";
 import { obstacleTo } from "./upstream.ts";
 
@@ -26,7 +27,7 @@ function* judge({ head, now }: ScheduleSubject, { slot, backfillId }: Awaiting):
   const { paused, dependsOn = [], startingDeadlineSeconds: deadline } = head.schedule;
   const backfill = head.backfills.find(({ id }) => id === backfillId);
   if (backfillId ? backfill?.status !== "RUNNING" : paused)
-    return { outcome: "SKIPPED", reason: backfillId ? "The backfill was canceled" : WAS_PAUSED };
+    return { outcome: "SKIPPED", reason: backfillId ? "The backfill was canceled" : ON_PURPOSE.paused };
   if (deadline && !backfillId && now - slot.scheduledTime > deadline * 1000)
     return { outcome: "MISSED", reason: tooLate(deadline) };
   for (const dependency of dependsOn) {

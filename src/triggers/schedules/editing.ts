@@ -6,12 +6,12 @@ import { type JsonObject, stringifyJson } from "../../model/json.ts";
 import type { Owner } from "../../model/owner.ts";
 import type { Schedule } from "../../model/schedule.ts";
 import { announceSchedule } from "./announcing.ts";
+import { ON_PURPOSE } from "./facts.ts";
 import { arm } from "./firing.ts";
 import { passOver } from "./history.ts";
 import { checkKeeper } from "./jobs.ts";
 import { drain, dropQueued } from "./overlap.ts";
 import { readSchedule } from "./reading.ts";
-import { WAS_PAUSED } from "./slot-run.ts";
 import type { ScheduleHead, ScheduleSubject } from "./subject.ts";
 import { TIMING_FIELDS, allowedDays, timingOf } from "./timing.ts";
 import { checkDependencies } from "./upstream.ts";
@@ -23,7 +23,7 @@ const differ = (a: Schedule, b: Schedule, fields: readonly (keyof Schedule)[]): 
 function closeThePast(subject: ScheduleSubject): void {
   const { head, now } = subject;
   const fate = head.schedule.paused
-    ? ({ outcome: "SKIPPED", reason: WAS_PAUSED } as const)
+    ? ({ outcome: "SKIPPED", reason: ON_PURPOSE.paused } as const)
     : ({ outcome: "MISSED", reason: "The schedule's times were changed before it fired" } as const);
   try {
     passOver(subject, timingOf(head.schedule, head.createTime), { until: now, ...fate });
@@ -46,7 +46,7 @@ function* change(subject: ScheduleSubject, schedule: Schedule): Deciding {
 
   if (schedule.paused) {
     head.wakeAt = undefined;
-    yield* dropQueued(subject, "SKIPPED", WAS_PAUSED);
+    yield* dropQueued(subject, "SKIPPED", ON_PURPOSE.paused);
     return;
   }
   if (

@@ -2,10 +2,11 @@
 import type { Deciding } from "../../engine/needs.ts";
 import { isRefusal } from "../../model/errors.ts";
 import { awaitUpstream } from "./awaiting.ts";
+import { ON_PURPOSE, stateOfSchedule } from "./facts.ts";
 import { newSlot, passOver } from "./history.ts";
 import { lackOfWorkers } from "./jobs.ts";
 import { offer, tooLate } from "./overlap.ts";
-import { WAS_DISABLED, isDisabled } from "./slot-run.ts";
+import { isDisabled } from "./slot-run.ts";
 import type { ScheduleSubject } from "./subject.ts";
 import { type Timing, allowedDays, timingOf } from "./timing.ts";
 
@@ -54,7 +55,7 @@ function passMissed(subject: ScheduleSubject, timing: Timing, allowed: Timing): 
 function* fire(subject: ScheduleSubject): Deciding {
   const { head, now } = subject;
   const timing = timingOf(head.schedule, head.createTime);
-  const obstacle = (yield* isDisabled(subject)) ? WAS_DISABLED : head.isOfJob && (yield* lackOfWorkers(subject));
+  const obstacle = (yield* isDisabled(subject)) ? ON_PURPOSE.disabled : head.isOfJob && (yield* lackOfWorkers(subject));
   if (obstacle) {
     subject.edit().skipped = passOver(subject, timing, { until: now, outcome: "SKIPPED", reason: obstacle });
     return arm(subject, timing);
@@ -64,8 +65,7 @@ function* fire(subject: ScheduleSubject): Deciding {
 
   const slot = allowed.next(head.cursor) ?? Infinity;
   if (allowed !== timing) {
-    const reason = "The schedule's calendars leave that day out";
-    const passing = { until: Math.min(now, slot - 1), outcome: "SKIPPED", reason } as const;
+    const passing = { until: Math.min(now, slot - 1), outcome: "SKIPPED", reason: ON_PURPOSE.dayOff } as const;
     subject.edit().skipped = passOver(subject, timing, passing);
   }
   if (slot <= now) {
@@ -82,6 +82,8 @@ export function* wake(subject: ScheduleSubject): Deciding {
     yield* fire(subject);
   } catch (error) {
     if (!isRefusal(error)) throw error;
+    if (subject.head.problem !== error.message)
+      stateOfSchedule(subject, { occasion: "SLOT_MISSED", reason: error.message });
     Object.assign(subject.edit(), { problem: error.message, wakeAt: subject.now + AFTER_PROBLEM_MS });
   }
 }

@@ -1,6 +1,7 @@
 /** Every slot leaves a record. Slots in a row that share a fate share one. */
 import { extended } from "../../model/extended.ts";
 import type { SlotRecord } from "../../model/schedule.ts";
+import { stateSlot } from "./facts.ts";
 import type { ScheduleSubject } from "./subject.ts";
 import type { Timing } from "./timing.ts";
 
@@ -46,6 +47,7 @@ export function record(
   const state = outcome === "REPLACED" && !slot.workflowId ? "POLLED" : STATES[outcome];
   const written: SlotRecord = extended(slot, { state, outcome, reason });
   subject.step.changes.slots.set(slot.executionId, { namespace, group, scheduleId: subject.id, record: written });
+  stateSlot(subject, written);
   return written;
 }
 

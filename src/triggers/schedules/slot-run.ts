@@ -8,6 +8,7 @@ import { extended } from "../../model/extended.ts";
 import type { Json } from "../../model/json.ts";
 import type { RunStatus } from "../../model/run.ts";
 import type { SlotRecord } from "../../model/schedule.ts";
+import { ON_PURPOSE } from "./facts.ts";
 import { type Slot, record } from "./history.ts";
 import type { ScheduleSubject } from "./subject.ts";
 import { allowedDays, timelessTimingOf } from "./timing.ts";
@@ -48,9 +49,6 @@ function* injectedInput({ head, now }: ScheduleSubject, slot: Slot): Deciding<In
   return dates.length > 0 ? { ...Object.fromEntries(dates), ...injected } : injected;
 }
 
-export const WAS_PAUSED = "The schedule was paused";
-export const WAS_DISABLED = "The schedule's group was disabled";
-
 export function* isDisabled({ head }: ScheduleSubject): Deciding<boolean> {
   return !(yield* need(({ groups }) => groups.isEnabled(head)));
 }
@@ -58,7 +56,7 @@ export function* isDisabled({ head }: ScheduleSubject): Deciding<boolean> {
 /** A start that is refused is recorded, and not tried again. */
 export function* startSlot(subject: ScheduleSubject, slot: Slot, link?: ScheduleLink): Deciding<SlotRecord> {
   const { head, step } = subject;
-  if (yield* isDisabled(subject)) return record(subject, slot, "SKIPPED", WAS_DISABLED);
+  if (yield* isDisabled(subject)) return record(subject, slot, "SKIPPED", ON_PURPOSE.disabled);
   const given = slot.startWorkflowRequest ?? head.schedule.startWorkflowRequest;
   const request = { ...given, input: { ...(yield* injectedInput(subject, slot)), ...given.input } };
   const { workflowId, reason } = yield* tryToStart(step, { owner: head, request, schedule: link });

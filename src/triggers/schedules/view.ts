@@ -14,7 +14,7 @@ import type { ScheduleHead } from "./subject.ts";
 import { type Timing, type When, allowedDays, calendarsOf, timelessTimingOf, timingOf } from "./timing.ts";
 import { upstreamFor } from "./upstream.ts";
 
-const OVERDUE_MS = 30_000;
+export const OVERDUE_MS = 30_000;
 const MAKE_UP_DAYS_CHECKED = 20;
 const WORKING_WEEK = 5;
 

@@ -1,0 +1,37 @@
+import type { Alert } from "../model/alert.ts";
+import type { HttpResponse } from "../outbound/http-client.ts";
+import type { Mailer } from "../outbound/mailer.ts";
+import type { Message } from "./message.ts";
+import type { Outcome } from "./outbox.ts";
+
+/** A message on its way to one recipient, whose secrets are open here. */
+export interface Parcel extends Message {
+  /** The same for every try. */
+  id: string;
+  namespace: string;
+  alerts: (Alert & { link: string })[];
+  others: number;
+  url: string;
+  secret: string | undefined;
+  to: readonly string[];
+  now: number;
+}
+
+export interface Means {
+  post(this: void, url: string, body: string, headers?: Record<string, string>): Promise<HttpResponse>;
+  mail(this: void, mail: Parameters<Mailer["send"]>[0]): ReturnType<Mailer["send"]>;
+}
+
+/** One way of reaching people. To add one, write one of these and list it in `channels/index.ts`. */
+export interface Channel {
+  /** The fields that a recipient must have, and may have. */
+  needs: "url" | "to";
+  signs?: boolean;
+  /** Whether the URL's last segment is a credential. The values of its query always count as one. */
+  hasTokenInPath?: boolean;
+  /** Of the text. JSON's escapes may double it. */
+  maxBytes: number;
+  defuse?(this: void, text: string): string;
+  /** What it throws counts as passing, unless it is a refusal. */
+  send(parcel: Parcel, means: Means): Promise<Outcome>;
+}

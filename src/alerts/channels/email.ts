@@ -1,0 +1,11 @@
+import type { Channel } from "../channel.ts";
+
+export const email: Channel = {
+  needs: "to",
+  maxBytes: 60_000,
+
+  async send({ id, to, title, text }, { mail }) {
+    const { status, answer, isAccepted } = await mail({ id, to, subject: title, text });
+    return { delivered: isAccepted, status, answer, isPassing: status < 500 };
+  },
+};

@@ -1,0 +1,13 @@
+import type { Channel } from "../channel.ts";
+import { byStatus, withoutMarkup } from "./replies.ts";
+
+export const slack: Channel = {
+  needs: "url",
+  hasTokenInPath: true,
+  maxBytes: 4000,
+  defuse: (text) => withoutMarkup(text).replaceAll("&", "&amp;"),
+
+  async send({ url, text }, { post }) {
+    return byStatus(await post(url, JSON.stringify({ text, mrkdwn: false, unfurl_links: false })));
+  },
+};

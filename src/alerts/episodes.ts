@@ -1,0 +1,99 @@
+/** An outbox remembers what its recipient was told of, so that it can say when that has cleared. */
+import { hash } from "node:crypto";
+import { DAY } from "../calendar/wall-time.ts";
+import type { Timer } from "../engine/changes.ts";
+import type { Deciding } from "../engine/needs.ts";
+import type { Alert, Occasion } from "../model/alert.ts";
+import type { Owner } from "../model/owner.ts";
+import type { Outbox } from "./outbox.ts";
+
+/** A name that never succeeds again is not remembered for ever. */
+const REMEMBER_MS = 400 * DAY;
+
+/** The occasions that one later fact clears: a success, a slot that starts, a worker that is back. */
+export const FAMILIES: readonly Occasion[][] = [
+  ["RUN_FAILED", "RUN_TIMED_OUT"],
+  ["SLOT_MISSED", "SLOT_SKIPPED"],
+  ["WORKER_LOST"],
+];
+
+export function episodeKey({ occasion, group, name }: Alert): string | undefined {
+  const family = FAMILIES.find((one) => one.includes(occasion));
+  return family && `${family[0]}:${hash("sha1", `${group}\n${name}`, "base64url")}`;
+}
+
+export interface Tidings {
+  owner: Owner;
+  alert: Alert;
+  episode?: string;
+  silence?: string;
+}
+
+interface Episode extends Pick<Alert, "occasion" | "time"> {
+  endsAt: number;
+}
+
+export function* tell(outbox: Outbox, { owner, alert, episode: key, silence }: Tidings): Deciding {
+  outbox.belongTo(owner);
+  const episode = key === undefined ? undefined : yield* outbox.part<Episode>(key);
+  if (alert.recovered) {
+    if (!key || !episode || episode.time > alert.time) return;
+    outbox.setPart(key, undefined);
+    outbox.step.changes.timers.remove(forgetting(outbox, key, episode));
+    // Whoever heard of the trouble hears of its end, also during a silence.
+    return outbox.add({ ...alert, occasion: episode.occasion });
+  }
+  outbox.add(alert, silence);
+  if (!key || silence !== undefined) return;
+  const going = { occasion: alert.occasion, time: alert.time, endsAt: episode?.endsAt ?? outbox.now + REMEMBER_MS };
+  outbox.setPart(key, going);
+  if (!episode) outbox.step.changes.timers.add(forgetting(outbox, key, going));
+}
+
+function forgetting({ table, id }: Outbox, key: string, { endsAt }: Episode): Timer {
+  return { table, subjectId: id, key, dueAt: endsAt, message: { event: "forget", data: { key } } };
+}
+
+export function* forget(outbox: Outbox, { key }: { key: string }): Deciding {
+  if (outbox.exists) outbox.setPart(key, undefined);
+}
+
+export const CONDITIONS = "conditions";
+
+/** Something that holds for a while, as the lookout sees it. */
+export interface Condition {
+  key: string;
+  /** Names the version of the rule that asks for it. */
+  basis: string;
+  alert: Alert;
+  /** It is raised anew when this changes, as with each deadline that is missed. */
+  round?: number;
+  silence?: string;
+  wasTold?: boolean;
+}
+
+export interface Observation {
+  owner: Owner;
+  conditions: Condition[];
+  /** Those of the recipient's rules. What another no longer finds has not cleared. */
+  bases: string[];
+}
+
+export const idOf = ({ alert, key }: Condition): string => `${alert.occasion} ${key}`;
+
+export function* observe(outbox: Outbox, { owner, conditions, bases }: Observation): Deciding {
+  outbox.belongTo(owner);
+  const before = new Map(((yield* outbox.part<Condition[]>(CONDITIONS)) ?? []).map((one) => [idOf(one), one]));
+  const holding = conditions.map((condition): Condition => {
+    const { alert, round, silence } = condition;
+    const known = before.get(idOf(condition));
+    before.delete(idOf(condition));
+    const isNew = !known || known.round !== round;
+    if (isNew || (!known.wasTold && silence === undefined)) outbox.add(alert, silence);
+    return { ...condition, wasTold: (!isNew && known.wasTold) || silence === undefined };
+  });
+  for (const { alert, basis, wasTold } of before.values())
+    if (wasTold && bases.includes(basis))
+      outbox.add({ ...alert, recovered: true, time: outbox.now, reason: undefined });
+  outbox.setPart(CONDITIONS, holding);
+}

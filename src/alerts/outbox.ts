@@ -1,0 +1,132 @@
+/**
+ * Each recipient has an outbox, with one message on its way at most. Alerts that come meanwhile gather into the next,
+ * so a storm, or a channel that was away, gives a digest.
+ */
+import { DAY, MINUTE, SECOND } from "../calendar/wall-time.ts";
+import { sendOnErrand } from "../engine/errands.ts";
+import type { Deciding } from "../engine/needs.ts";
+import { Subject, namesIn, subjectId } from "../engine/subject.ts";
+import type { Alert, ChannelAnswer, Delivery } from "../model/alert.ts";
+import type { JsonObject } from "../model/json.ts";
+import { LIMITS } from "../model/limits.ts";
+import type { Owner } from "../model/owner.ts";
+
+export const SENDING_EFFECT = "ALERT";
+
+/**
+ * The pause after each try grows while they follow closely. That is six a minute at most, so even three recipients on
+ * one bot stay within the 20 of the strictest.
+ */
+const PAUSES_MS = [1, 2, 5, 15, 30].map((seconds) => seconds * SECOND);
+/** So much quiet takes the pause one step back. */
+const CALM_MS = 20 * SECOND;
+const QUICK_TRIES = 20;
+const SLOW_PAUSE_MS = 5 * MINUTE;
+
+type Digest = Pick<Delivery, "alerts" | "others">;
+
+export interface OutboxHead extends Owner {
+  gathered: Digest;
+  delivery?: Delivery;
+  /** The record that the next alert extends, if the same silence covers it. */
+  silenced?: Delivery;
+  /** The place in `PAUSES_MS`, and when that pause ends. */
+  haste: number;
+  restUntil: number;
+  problem?: string;
+}
+
+/** What a try came to. */
+export interface Outcome extends ChannelAnswer {
+  /** Another try may succeed, after this long if the channel says so. */
+  isPassing?: boolean;
+  retryAfterMs?: number;
+}
+
+export interface Errand extends Digest, Pick<Delivery, "id" | "recipient">, Owner {}
+
+export const outboxId = (namespace: string, recipient: string): string => subjectId("outbox", namespace, recipient);
+
+export const countOf = ({ alerts, others }: Digest): number =>
+  alerts.reduce((sum, { count = 1 }) => sum + count, others);
+
+/** Alerts of one kind share a line, which shows the latest. Lines are in the order of those. */
+function gather(digest: Digest, alert: Alert): void {
+  const { occasion, recovered, group, name, count = 1 } = alert;
+  const index = digest.alerts.findIndex(
+    (one) => one.occasion === occasion && one.recovered === recovered && one.group === group && one.name === name,
+  );
+  if (index >= 0) digest.alerts.push({ ...alert, count: count + (digest.alerts.splice(index, 1)[0]?.count ?? 1) });
+  else if (digest.alerts.length < LIMITS.alertsInDigest) digest.alerts.push(alert);
+  else digest.others += count;
+}
+
+export class Outbox extends Subject<OutboxHead> {
+  override readonly table = "outboxes";
+
+  override get isActive(): boolean {
+    return false;
+  }
+
+  protected override deadline({ gathered, delivery, restUntil }: OutboxHead): number | undefined {
+    return (delivery ? delivery.status === "RETRYING" : gathered.alerts.length > 0) ? restUntil : undefined;
+  }
+
+  belongTo(owner: Owner): void {
+    if (this.exists) this.edit().group = owner.group;
+    else this.create({ ...owner, gathered: { alerts: [], others: 0 }, haste: 0, restUntil: 0 });
+  }
+
+  add(alert: Alert, silence?: string): void {
+    const head = this.edit();
+    if (silence === undefined) return gather(head.gathered, alert);
+    if (head.silenced?.silence !== silence || head.silenced.time < this.now - DAY)
+      head.silenced = { ...this.#newDelivery({ alerts: [], others: 0 }), status: "SILENCED", silence };
+    gather(head.silenced, alert);
+    this.#record(head.silenced);
+  }
+
+  #newDelivery(digest: Digest): Delivery {
+    const [, recipient = ""] = namesIn(this.id);
+    const { group } = this.head;
+    return { id: this.step.newId(), recipient, group, status: "SENDING", time: this.now, attempts: 0, ...digest };
+  }
+
+  #record(record: Delivery): void {
+    this.step.changes.deliveries.set(record.id, { namespace: this.head.namespace, record });
+  }
+
+  *send(): Deciding {
+    const head = this.edit();
+    if ((this.deadline(head) ?? Infinity) > this.now) return;
+    if (!head.delivery) {
+      head.delivery = this.#newDelivery(head.gathered);
+      head.gathered = { alerts: [], others: 0 };
+    }
+    const { delivery, namespace, group } = head;
+    head.haste = Math.max(0, head.haste - Math.floor((this.now - head.restUntil) / CALM_MS));
+    this.#record(Object.assign(delivery, { status: "SENDING", attempts: delivery.attempts + 1 }));
+    const { id, recipient, alerts, others } = delivery;
+    const errand: Errand = { id, namespace, group, recipient, alerts, others };
+    yield* sendOnErrand(this, SENDING_EFFECT, errand as unknown as JsonObject);
+  }
+
+  tried({ delivered, answer, isPassing, retryAfterMs = 0 }: Outcome): void {
+    const head = this.edit();
+    const { delivery } = head;
+    if (!delivery) return;
+    const status = delivered ? "SENT" : isPassing ? "RETRYING" : "FAILED";
+    this.#record(Object.assign(delivery, { status, answer }));
+    const isSlow = status === "RETRYING" && delivery.attempts >= QUICK_TRIES;
+    const pauseMs = isSlow ? SLOW_PAUSE_MS : (PAUSES_MS[head.haste] ?? 0);
+    head.restUntil = this.now + Math.max(pauseMs, Math.min(retryAfterMs, SLOW_PAUSE_MS));
+    head.haste = Math.min(head.haste + 1, PAUSES_MS.length - 1);
+    head.problem = delivered ? undefined : answer;
+    if (status !== "RETRYING") head.delivery = undefined;
+  }
+
+  close(): void {
+    this.tried({ delivered: false, answer: "The recipient was deleted" });
+    this.remove();
+  }
+}

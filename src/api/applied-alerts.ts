@@ -1,0 +1,63 @@
+/** Checks recipients and rules on their way to being saved, and fills in what they leave to the server. */
+import type { Right, Rights } from "../access/rights.ts";
+import { checkRule } from "../alerts/checking.ts";
+import { sealRecipient } from "../alerts/credentials.ts";
+import { checkZone } from "../calendar/zone.ts";
+import type { Narrowing, Recipient, Rule } from "../model/alert.ts";
+import { DownbeatError, type Problem, invalid } from "../model/errors.ts";
+import { EVERY_GROUP, type Shareable, isUsableBy } from "../model/owner.ts";
+import { checkEach } from "./definitions.ts";
+import type { Services } from "./services.ts";
+
+/** Writes down whose things a rule or a silence covers. Its author must have the right in each of those groups. */
+export function coverGroups(rights: Rights, right: Right, one: Narrowing & Shareable): void {
+  const own = rights.scope(right).groups;
+  one.groups ??= one.group ? [one.group] : [...new Set(own ?? [EVERY_GROUP])];
+  for (const group of one.groups) {
+    if (group === EVERY_GROUP && own)
+      throw new DownbeatError("FORBIDDEN", "groups: only someone with a role in all groups may name *");
+    if (group === EVERY_GROUP) continue;
+    rights.demand(right, group);
+    if (!rights.roster.get("group", rights.namespace, group))
+      throw invalid([{ path: "groups", message: `there is no group '${group}'` }]);
+  }
+}
+
+export async function prepareAlerts(
+  { catalog, mailer, runtime, seal, settings }: Services,
+  rights: Rights,
+  { alertRecipients, alertRules }: { alertRecipients: Recipient[]; alertRules: Rule[] },
+): Promise<Problem[]> {
+  const { namespace } = rights;
+  const groupOnceSaved = async (kind: "alertRecipient" | "alertRule", one: Recipient | Rule): Promise<string> =>
+    one.group ?? (await catalog.find(namespace, kind, one.name))?.group ?? rights.ownerFor("define").group;
+
+  const warnings = await checkEach("alertRecipients", alertRecipients, async (recipient) => {
+    if (recipient.zoneId !== undefined) checkZone(recipient.zoneId);
+    const stored = await catalog.find(namespace, "alertRecipient", recipient.name);
+    sealRecipient(seal, namespace, recipient, stored?.group && rights.has("define", stored.group) ? stored : undefined);
+    return recipient.channel === "EMAIL" && mailer.problem ? [{ path: "channel", message: mailer.problem }] : [];
+  });
+  await checkEach("alertRules", alertRules, async (rule) => {
+    coverGroups(rights, "view", rule);
+    if (rule.deadline) {
+      if (settings.requireZone && !rule.deadline.zoneId)
+        throw invalid([{ path: "deadline.zoneId", message: "is required on this server" }]);
+      rule.deadline.zoneId ??= settings.defaultZone;
+    }
+    checkRule(rule, runtime.clock.now());
+    const group = await groupOnceSaved("alertRule", rule);
+    for (const name of rule.recipients) {
+      const given = alertRecipients.find((one) => one.name === name);
+      const recipient = given
+        ? { ...given, group: await groupOnceSaved("alertRecipient", given) }
+        : await catalog.find(namespace, "alertRecipient", name);
+      if (!recipient || !isUsableBy(recipient, group))
+        throw invalid([
+          { path: "recipients", message: `there is no recipient '${name}' that group '${group}' may use` },
+        ]);
+    }
+    return [];
+  });
+  return warnings;
+}

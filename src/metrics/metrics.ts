@@ -1,0 +1,40 @@
+import { AggregatorRegistry, Counter, Gauge, Registry } from "prom-client";
+import type { Owner } from "../model/owner.ts";
+import { countActivity } from "./activity.ts";
+import { type StandingParts, measureQueues, measureWorkers } from "./standing.ts";
+
+function measureProcess(registry: Registry): void {
+  const registers = [registry];
+  const { user, system } = process.cpuUsage();
+  new Counter({ name: "downbeat_cpu_seconds_total", help: "CPU time of this node.", registers }).inc(
+    (user + system) / 1e6,
+  );
+  new Gauge({ name: "downbeat_memory_bytes", help: "Resident memory of this node.", registers }).set(
+    process.memoryUsage.rss(),
+  );
+}
+
+export class Metrics {
+  readonly contentType: string = Registry.PROMETHEUS_CONTENT_TYPE;
+  readonly #parts: StandingParts;
+  readonly #activity = new Registry();
+
+  constructor(parts: StandingParts) {
+    this.#parts = parts;
+    countActivity(parts.runtime, this.#activity);
+  }
+
+  /** A series without a namespace is about the node, and everyone sees it. */
+  async scrape(isShown: (owner: Owner) => boolean): Promise<string> {
+    const standing = new Registry();
+    measureProcess(standing);
+    await measureQueues(this.#parts, standing);
+    await measureWorkers(this.#parts, standing);
+    const all = [...(await this.#activity.getMetricsAsJSON()), ...(await standing.getMetricsAsJSON())];
+    const shown = all.map((metric) => ({
+      ...metric,
+      values: metric.values.filter(({ labels }) => !("namespace" in labels) || isShown(labels as unknown as Owner)),
+    }));
+    return AggregatorRegistry.aggregate([shown]).metrics();
+  }
+}

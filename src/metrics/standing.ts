@@ -1,0 +1,56 @@
+/** How things stand, read from the database at each scrape. So every node reports the same. */
+import { Gauge, type Registry } from "prom-client";
+import type { Owner } from "../model/owner.ts";
+import { FLEET_POLLER, ONLINE_MS } from "../model/presence.ts";
+import { parseQueueId, queueName } from "../model/queue.ts";
+import type { Presence } from "../runtime/presence.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import { BoundedNames } from "./names.ts";
+
+export interface StandingParts {
+  runtime: Runtime;
+  presence: Presence;
+  namespaces(this: void): Promise<string[]>;
+}
+
+function gauge(registry: Registry, name: string, help: string, label: string): Gauge {
+  return new Gauge({
+    name: `downbeat_${name}`,
+    help,
+    labelNames: ["namespace", "group", label],
+    registers: [registry],
+  });
+}
+
+export async function measureQueues({ runtime }: StandingParts, registry: Registry): Promise<void> {
+  const depth = gauge(registry, "queue_depth", "Tasks that wait in a queue. An empty queue is left out.", "queue");
+  const age = gauge(registry, "queue_age_seconds", "How long the next task of a queue has waited.", "queue");
+  const sizes = await runtime.store.queues.sizes();
+  const names = new BoundedNames();
+  // Oldest last, so that it has the last word where queues share a label.
+  for (const { queue: id, since } of (await runtime.store.queues.fronts()).sort((a, b) => b.since - a.since)) {
+    const queue = parseQueueId(id);
+    const labels = { namespace: queue.namespace, group: queue.group, queue: names.of(queue, queueName(queue)) };
+    depth.inc(labels, sizes.get(id) ?? 1);
+    age.set(labels, Math.max(0, runtime.clock.now() - since) / 1000);
+  }
+}
+
+export async function measureWorkers(
+  { runtime, presence, namespaces }: StandingParts,
+  registry: Registry,
+): Promise<void> {
+  const workers = gauge(registry, "workers", "Workers that are online.", "status");
+  const count = ({ namespace, group }: Owner, status: string): void => workers.inc({ namespace, group, status });
+  for (const namespace of await namespaces())
+    for (const session of await runtime.store.fleet.sessions({ namespace })) count(session, session.status);
+
+  const since = runtime.clock.now() - ONLINE_MS;
+  const polling = new Map<string, Owner>();
+  for (const { queue: id, workerId, time } of await presence.pollsSince(since)) {
+    const queue = parseQueueId(id);
+    if (queue.namespace && workerId !== FLEET_POLLER && time >= since)
+      polling.set(`${queue.namespace}\n${queue.group}\n${workerId}`, queue);
+  }
+  for (const owner of polling.values()) count(owner, "POLLING");
+}
