@@ -23,7 +23,7 @@ import { DownbeatError, invalid } from "../model/errors.ts";
 import { label, name as nameSchema, parse, payload } from "../model/fields.ts";
 import { groupOf } from "../model/owner.ts";
 import { pageSchema } from "../model/page.ts";
-import { coverGroups } from "./applied-alerts.ts";
+import { checkGroups, coverGroups } from "./applied-alerts.ts";
 import { applyOne } from "./apply.ts";
 import type { Call } from "./call.ts";
 import { edit, findWithin, listWithin } from "./definitions.ts";
@@ -142,6 +142,7 @@ function silenceRoutes(route: Route, services: Services): void {
     async (call) => {
       const silence = readSilence(call.params.name, call.body, services.runtime.clock.now());
       coverGroups(call.rights, right, silence);
+      checkGroups(call.rights, silence);
       await edit(services, call, [{ kind: "alertSilence", name: silence.name, body: silence }]);
       return read(services, "alertSilence")(call);
     },

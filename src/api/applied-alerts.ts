@@ -16,11 +16,13 @@ export function coverGroups(rights: Rights, right: Right, one: Narrowing & Share
   for (const group of one.groups) {
     if (group === EVERY_GROUP && own)
       throw new DownbeatError("FORBIDDEN", "groups: only someone with a role in all groups may name *");
-    if (group === EVERY_GROUP) continue;
-    rights.demand(right, group);
-    if (!rights.roster.get("group", rights.namespace, group))
-      throw invalid([{ path: "groups", message: `there is no group '${group}'` }]);
+    if (group !== EVERY_GROUP) rights.demand(right, group);
   }
+}
+
+export function checkGroups({ roster, namespace }: Rights, { groups = [] }: Narrowing): void {
+  const unknown = groups.find((group) => group !== EVERY_GROUP && !roster.get("group", namespace, group));
+  if (unknown) throw invalid([{ path: "groups", message: `there is no group '${unknown}'` }]);
 }
 
 export async function prepareAlerts(
@@ -38,8 +40,9 @@ export async function prepareAlerts(
     sealRecipient(seal, namespace, recipient, stored?.group && rights.has("define", stored.group) ? stored : undefined);
     return recipient.channel === "EMAIL" && mailer.problem ? [{ path: "channel", message: mailer.problem }] : [];
   });
+  for (const rule of alertRules) coverGroups(rights, "view", rule);
   await checkEach("alertRules", alertRules, async (rule) => {
-    coverGroups(rights, "view", rule);
+    checkGroups(rights, rule);
     if (rule.deadline) {
       if (settings.requireZone && !rule.deadline.zoneId)
         throw invalid([{ path: "deadline.zoneId", message: "is required on this server" }]);
