@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { RUN } from "../engine/decide.ts";
 import { handlerOf } from "../engine/jobs/workflows.ts";
-import { hasWorker } from "../engine/sessions.ts";
+import { hasWorker, sessionsFor } from "../engine/sessions.ts";
 import { drive } from "../model/answer.ts";
 import { DownbeatError } from "../model/errors.ts";
 import { parse, payload } from "../model/fields.ts";
@@ -40,10 +40,16 @@ async function view({ store, runtime }: Services, call: Call, job: Job): Promise
   const type = handlerOf(job);
   const labels = Object.keys(job.labels ?? {}).length > 0 ? job.labels : undefined;
   const queue = type && { namespace, group: groupOf(job), type, domain: "", labels };
-  const isUnserved = queue && !(await drive(hasWorker(queue, clock.now()), sources));
+  const isBroadcast = job.mode === "BROADCAST";
+  // A worker that polls gets no broadcast.
+  const isUnserved =
+    queue &&
+    (isBroadcast
+      ? (await drive(sessionsFor(queue, type, labels), sources)).length === 0
+      : !(await drive(hasWorker(queue, clock.now()), sources)));
   const unserved = job.command
     ? "No worker that allows commands is online; see downbeat worker --allow-commands."
-    : `No worker is online for '${type}'${labels ? " with these labels" : ""}.`;
+    : `No worker is online for '${type}'${labels ? " with these labels" : ""}.${isBroadcast ? " One that polls gets no broadcast." : ""}`;
   return {
     ...(job as JobView),
     schedule: job.schedule && { ...job.schedule, zoneId },

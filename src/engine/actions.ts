@@ -21,10 +21,12 @@ export function* pause(run: Run): Deciding {
   run.edit().status = "PAUSED";
   // Any other run only starts no new task, but the one task of a retry item is all that there is to hold back.
   const task = run.head.kind === "RETRY" ? yield* run.tasks.get(run.head.lastSeq) : undefined;
-  if (task?.status === "SCHEDULED") suspend(run, task);
+  if (task?.status === "SCHEDULED") restIfSuspended(run, task);
 }
 
-export function suspend(run: Run, task: Task): void {
+/** For a task that would go back to its queue. */
+export function restIfSuspended(run: Run, task: Task): void {
+  if (run.head.kind !== "RETRY" || run.head.status !== "PAUSED") return;
   giveBackAll(run, task);
   run.change(task, { stage: { kind: "suspended" }, tickets: undefined });
 }

@@ -11,7 +11,7 @@ import { type TaskView, isOpen } from "../model/run.ts";
 import type { Script, ScriptResult } from "../model/script.ts";
 import type { Assignment } from "../model/worker-protocol.ts";
 import type { Routing } from "../model/worker.ts";
-import { suspend } from "./actions.ts";
+import { restIfSuspended } from "./actions.ts";
 import { type Outcome, attempt, begin } from "./flow.ts";
 import { assignmentOf } from "./jobs/assignment.ts";
 import { appendLogs } from "./logs.ts";
@@ -108,7 +108,7 @@ export function requeue(run: Run, task: Task): void {
   run.change(task, { stage: { kind: "queued", queue, since } });
   if (queue === SLOW_SCRIPTS) return;
   if (task.offered) run.change(task, { offered: undefined });
-  if (run.head.kind === "RETRY" && run.head.status === "PAUSED") suspend(run, task);
+  restIfSuspended(run, task);
   run.change(task, {
     status: "SCHEDULED",
     workerId: undefined,

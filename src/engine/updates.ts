@@ -4,7 +4,7 @@ import type { JsonObject } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 import { cut, payloadProblem } from "../model/payload.ts";
 import { isOpen } from "../model/run.ts";
-import { setVariables } from "./actions.ts";
+import { restIfSuspended, setVariables } from "./actions.ts";
 import { type OutsideUpdate, keepEarlyUpdate, mayWaitLater } from "./early-updates.ts";
 import { type Outcome, finish } from "./flow.ts";
 import type { Deciding } from "./needs.ts";
@@ -44,6 +44,7 @@ export function* applyUpdate(run: Run, task: Task, update: OutsideUpdate, callba
   if (operator.forWorkers && task.stage?.kind !== "gated" && task.stage?.kind !== "reset") {
     run.change(task, { status: "SCHEDULED" });
     yield* delay(run, task, callbackAfterSeconds * 1000);
+    restIfSuspended(run, task);
   }
 }
 

@@ -95,7 +95,7 @@ export class Fleet {
     for (const crew of member.crews) if (!queues.has(crew.queue) && !fits(member, crew.queue)) member.leave(crew);
     for (const queue of queues) {
       member.join(this.#crewOf(queue));
-      this.#parts.presence.sawPoll(queue, FLEET_POLLER);
+      if (member.wantsTasks) this.#parts.presence.sawPoll(queue, FLEET_POLLER);
     }
     for (const crew of this.#crews.values()) if (fits(member, crew.queue)) member.join(crew);
   }
@@ -140,7 +140,8 @@ export class Fleet {
       if (crew.members.size === 0 || (isAddressed && crew.line.isDrained())) {
         crew.disband();
         this.#crews.delete(queue);
-      } else if (!isAddressed) this.#parts.presence.sawPoll(queue, FLEET_POLLER);
+      } else if (!isAddressed && [...crew.members].some(({ wantsTasks }) => wantsTasks))
+        this.#parts.presence.sawPoll(queue, FLEET_POLLER);
     }
   }
 

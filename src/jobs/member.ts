@@ -87,6 +87,10 @@ export class Member implements Candidate {
     return this.#state === "closed";
   }
 
+  get wantsTasks(): boolean {
+    return !this.#isDraining && !this.#isLeaving;
+  }
+
   get load(): number {
     return (this.hands.size + this.#places.size) / this.hello.concurrency;
   }
@@ -206,7 +210,7 @@ export class Member implements Candidate {
   }
 
   #update(): void {
-    const hasRoom = this.isOpen && !this.#isDraining && !this.#isResting && !this.#isLeaving && this.load < 1;
+    const hasRoom = this.isOpen && this.wantsTasks && !this.#isResting && this.load < 1;
     if (hasRoom === this.#hadRoom) return;
     this.#hadRoom = hasRoom;
     for (const crew of this.crews) crew.free[hasRoom ? "add" : "delete"](this);

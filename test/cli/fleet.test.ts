@@ -227,8 +227,7 @@ backoff: { type: EXPONENTIAL, max: 5m }
   expect(await cli.fails("job save out/retry-scenes/callback.yaml")).toContain("This is a RetryScene");
 });
 
-// The server compares with the job as it was sent, which lacks the zone in force and an operator's pause.
-test.fails("applying the export of a job changes nothing", async () => {
+test("applying the export of a job changes nothing", async () => {
   const own = await newServer();
   await own.client.jobs.save("nightly", { handler: "backup", schedule: { cronExpression: "0 3 1 1 *" } });
   await own.client.jobs.pause("nightly");

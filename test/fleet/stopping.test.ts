@@ -1,6 +1,7 @@
 import { describe, expect } from "vitest";
 import { eventually } from "../support/api.ts";
 import { useServer } from "../support/server.ts";
+import { fork, join, task as step } from "../support/tasks.ts";
 import { listed, logsOf, statusesOf, test } from "./fleet.ts";
 
 describe.concurrent("stopping", () => {
@@ -71,6 +72,23 @@ describe.concurrent("stopping", () => {
     await eventually(() => expect(worker.all("aborted")).toHaveLength(worker.all("begun").length - 1));
     expect(worker.all("begun").length).toBeLessThanOrEqual(21);
     expect(new Set(statusesOf(await server.run(id)))).toEqual(new Set(["CANCELED"]));
+  });
+
+  test("a workflow that is terminated while it starts 500 jobs leaves none running", async ({ fleet }) => {
+    const { jobs, runs } = server.client;
+    const worker = await fleet.worker(server);
+    await jobs.save(fleet.name, { handler: fleet.name });
+    const branches = Array.from({ length: 500 }, (_, n) => [step("JOB", `job${n}`, {}, { name: fleet.name })]);
+    const id = await server.start([fork("all", ...branches), join("joined")]);
+    await worker.nth("begun");
+    await runs.terminate(id);
+    await eventually(async () => {
+      const { results } = await jobs.runs(fleet.name, { size: 500 });
+      expect(new Set(results.map(({ status }) => status))).toEqual(new Set(["TERMINATED"]));
+    });
+    const next = (await jobs.run(fleet.name)).workflowId;
+    await eventually(() => expect(worker.all("begun").at(-1).workflowId).toBe(next));
+    await eventually(() => expect(worker.all("aborted")).toHaveLength(worker.all("begun").length - 1));
   });
 
   test.for(["pause", "delete"] as const)(

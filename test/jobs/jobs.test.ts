@@ -166,4 +166,18 @@ describe("with log-in on", () => {
     await runJob(admin, "mine");
     expect((await admin.take("new")).workflowType).toBe("mine");
   });
+
+  it.each([
+    ["jobs", "run"],
+    ["retry-scenes", "items"],
+  ])("keeps %s from another group's task definition of their handler's name", async (kind, verb) => {
+    const admin = await logIn(guarded);
+    const [owner, other] = [await member(admin, `${kind}-owner`), await member(admin, `${kind}-other`)];
+    await other.ok("POST /metadata/taskdefs", [{ name: kind, sharedWith: ["*"], retryCount: 5 }]);
+    await owner.ok(`PUT /${kind}/own-${kind}`, { handler: kind, retryCount: 0 });
+    const { workflowId } = await owner.ok(`POST /${kind}/own-${kind}/${verb}`, {});
+    expect((await other.call(`GET /tasks/poll/${kind}`)).status).toBe(204);
+    await owner.work(kind, "FAILED");
+    expect((await owner.run(workflowId)).status).toBe("FAILED");
+  });
 });
