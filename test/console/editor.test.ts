@@ -23,6 +23,7 @@ const awkward = parseJson(`{
       "inputParameters": { "id": ${LONG}, "price": 1.0, "digits": "42", "none": null, "": "", "lines": "a\\r\\nb",
         "__proto__": { "optional": false }, "markup": "<img src=x onerror=alert(1)>" } },
     { "name": "b", "taskReferenceName": "b", "type": "KAFKA_PUBLISH", "inputParameters": { "kafka_request": {} } },
+    { "name": "d", "taskReferenceName": "d", "type": "USER_DEFINED", "inputParameters": { "some": {} } },
     { "name": "c", "taskReferenceName": "c", "type": "HTTP", "inputParameters": { "http_request": "\${a.output.call}" } }
   ]
 }`) as unknown as WorkflowDefInput;

@@ -12,6 +12,7 @@ import { Button, IconButton } from "../ui/button.tsx";
 import { CheckField } from "../ui/form.tsx";
 import { draftWords } from "../words/drafts.ts";
 import { editorWords } from "../words/editor.ts";
+import { withCaseRenamed } from "./dag-edits.ts";
 import { withJoinsKept } from "./edits.ts";
 
 type Props = Bound & { draft: Draft; step: Step };
@@ -26,6 +27,11 @@ export function Cases({ of, draft, step, ...field }: Props): ReactNode {
   const t = useWords(draftWords);
   const cases = objectIn(of.value);
   const taken = Object.keys(cases);
+  const rename = (from: string, to: string): void =>
+    draft.change((before) => {
+      const renamed = withValue(before, [...step.path, "decisionCases"], withKeyRenamed(cases, from, to));
+      return { value: withCaseRenamed(renamed, step, from, to) };
+    });
   return (
     <Group {...field} problem={of.problem}>
       {step.branches.map(
@@ -37,7 +43,7 @@ export function Cases({ of, draft, step, ...field }: Props): ReactNode {
                 label={t.nameOf(key)}
                 name={key}
                 taken={taken}
-                onName={(name) => of.set(withKeyRenamed(cases, key, name))}
+                onName={(name) => rename(key, name)}
               />
               <RemoveBranch draft={draft} branch={branch} name={key} />
             </div>

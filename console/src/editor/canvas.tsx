@@ -6,14 +6,16 @@ import type { Draft } from "../drafts/draft.ts";
 import { centreOf, cheapest } from "../graph/arrow-keys.ts";
 import type { Shape } from "../graph/layout.ts";
 import type { Mark } from "../graph/marks.ts";
-import { type Path, type Step, idOf, listIn } from "../graph/outline.ts";
+import { type Path, type Step, idOf, listIn, objectIn, textIn } from "../graph/outline.ts";
 import { WorkflowGraph } from "../graph/workflow-graph.tsx";
 import type { JsonObject } from "../sdk.ts";
 import { useWords } from "../shell/preferences.ts";
 import { editorWords } from "../words/editor.ts";
 import { type Check, describe } from "./checking.ts";
-import { type Edited, canMove, insert, move, nextPlace, placeAfter, remove } from "./edits.ts";
+import { isNode } from "./dag-edits.ts";
+import { type Edited, add, canMove, move, nextPlace, placeAfter, remove } from "./edits.ts";
 import { Findings } from "./findings.tsx";
+import { useLinking } from "./linking.tsx";
 import { Palette } from "./palette.tsx";
 import { stepsOf } from "./references.ts";
 import { TaskPicker } from "./task-picker.tsx";
@@ -28,8 +30,8 @@ interface Props {
   onConfigure: () => void;
 }
 
-function pathIn(element: EventTarget | undefined, key: "step" | "place"): Path | undefined {
-  const id = element instanceof HTMLElement ? element.dataset[key] : undefined;
+function pathIn(element: EventTarget | undefined, key: "step" | "place" | "port"): Path | undefined {
+  const id = element instanceof Element ? element.closest<HTMLElement>(`[data-${key}]`)?.dataset[key] : undefined;
   return id === undefined ? undefined : (JSON.parse(id) as Path);
 }
 
@@ -40,6 +42,8 @@ export function Canvas({ draft, step, check, onConfigure }: Props): ReactNode {
   const [target, setTarget] = useState<string>();
   const [picking, setPicking] = useState<Path>();
   const isEmpty = listIn(draft.value.tasks).length === 0;
+  const isDag = draft.value.dag === true;
+  const linking = useLinking(draft);
 
   /** Leaves the focus on the selected task, or else at the place that a task has left. */
   function edit(change: (definition: JsonObject) => Edited, left: Path = []): void {
@@ -55,8 +59,8 @@ export function Canvas({ draft, step, check, onConfigure }: Props): ReactNode {
 
   function onKeyDown(event: KeyboardEvent): void {
     const path = pathIn(event.target, "step");
-    if (event.key === "Escape") return draft.select(undefined);
-    if (!path) return;
+    if (event.key === "Escape") return linking.isOn ? linking.end() : draft.select(undefined);
+    if (!path || linking.isOn) return;
     const direction = event.altKey ? ({ ArrowUp: -1, ArrowDown: 1 } as const)[event.key] : undefined;
     const place = direction && nextPlace(draft.value, path, direction);
     if (place) edit((definition) => move(definition, path, place));
@@ -80,24 +84,37 @@ export function Canvas({ draft, step, check, onConfigure }: Props): ReactNode {
   }
 
   function onDragOver(event: DragEvent): void {
-    if (!dragged) return;
+    if (linking.isOn) linking.follow(event);
+    else if (dragged) setTarget(nearestPlace(event)?.dataset.place);
+    else return;
     event.preventDefault();
-    setTarget(nearestPlace(event)?.dataset.place);
+  }
+
+  function onDragStart(event: DragEvent): void {
+    const path = pathIn(event.target, "step") ?? pathIn(event.target, "port");
+    if (path && isNode(draft.value, path)) linking.begin(path, event);
+    else if (path) setDragged({ path });
   }
 
   function onDrop(event: DragEvent): void {
+    if (linking.isOn) {
+      event.preventDefault();
+      return linking.end(pathIn(event.target, "step"));
+    }
     const place = pathIn(nearestPlace(event), "place");
     if (!dragged || !place) return;
     event.preventDefault();
-    if ("tasks" in dragged) edit((definition) => insert(definition, place, dragged.tasks));
+    if ("tasks" in dragged) edit((definition) => add(definition, place, dragged.tasks));
     else if (isOpen(place)) edit((definition) => move(definition, dragged.path, place));
   }
 
   const isOpen = (place: Path): boolean => !dragged || "tasks" in dragged || canMove(draft.value, dragged.path, place);
 
   function slot(shape: Shape): ReactNode {
-    if (shape.kind !== "slot") return null;
+    if (shape.kind !== "slot") return linking.control(shape);
     const id = idOf(shape.path);
+    const before = isNode(draft.value, shape.path) && listIn(draft.value.tasks)[Number(shape.path[1]) - 1];
+    const label = before ? t.addAfter(textIn(objectIn(before).taskReferenceName)) : t.addHere;
     return (
       <button
         key={`+${id}`}
@@ -107,8 +124,8 @@ export function Canvas({ draft, step, check, onConfigure }: Props): ReactNode {
         data-place={id}
         data-drop={dragged && isOpen(shape.path) ? (id === target ? "target" : "open") : undefined}
         tabIndex={isEmpty ? 0 : -1}
-        aria-label={t.addHere}
-        title={t.addHere}
+        aria-label={label}
+        title={label}
         style={{ left: shape.x, top: shape.y }}
         onClick={() => setPicking(shape.path)}
       >
@@ -131,30 +148,37 @@ export function Canvas({ draft, step, check, onConfigure }: Props): ReactNode {
       className="canvas"
       inert={draft.flaw !== undefined}
       onDragStart={({ dataTransfer }) => dataTransfer.setData("application/x-downbeat-task", "task")}
-      onDragEnd={() => setDragged(undefined)}
+      onDragEnd={() => {
+        setDragged(undefined);
+        linking.end();
+      }}
     >
       <Palette
-        onAdd={(tasks) => edit((definition) => insert(definition, placeAfter(definition, step?.path), tasks))}
+        onAdd={(tasks) =>
+          edit((definition) =>
+            add(definition, isDag && !step ? ["tasks", 0] : placeAfter(definition, step?.path), tasks),
+          )
+        }
         onDrag={(tasks) => setDragged({ tasks })}
       />
       <div
         ref={root}
         className="pane"
         onKeyDown={onKeyDown}
-        onDragStart={(event) => {
-          const path = pathIn(event.target, "step");
-          if (path) setDragged({ path });
-        }}
+        data-linking={linking.isOn}
+        onDragStart={onDragStart}
         onDragOver={onDragOver}
         onDragLeave={() => setTarget(undefined)}
         onDrop={onDrop}
       >
         <WorkflowGraph
           tasks={draft.value.tasks}
+          isDag={isDag}
           markOf={markOf}
-          onSelect={({ path }) => draft.select(path)}
+          onSelect={({ path }) => (linking.isOn ? linking.end(path) : draft.select(path))}
           editing={slot}
         />
+        {isDag && linking.overlay}
         {isEmpty ? (
           <p className="canvas-hint muted">{t.emptyHint}</p>
         ) : (
@@ -166,7 +190,7 @@ export function Canvas({ draft, step, check, onConfigure }: Props): ReactNode {
       </div>
       {picking && (
         <TaskPicker
-          onPick={(tasks) => edit((definition) => insert(definition, picking, tasks))}
+          onPick={(tasks) => edit((definition) => add(definition, picking, tasks))}
           onClose={() => setPicking(undefined)}
         />
       )}

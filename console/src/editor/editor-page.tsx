@@ -102,7 +102,7 @@ function Editor({ opened }: { opened?: WorkflowDef }): ReactNode {
               {step ? (
                 <TaskSettings draft={draft} step={step} task={selected} />
               ) : (
-                <WorkflowSettings workflow={selected} />
+                <WorkflowSettings draft={draft} workflow={selected} />
               )}
             </References>
           </div>

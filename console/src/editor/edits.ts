@@ -2,6 +2,7 @@
 import { startsWith, valueAt, withValue } from "../drafts/json-paths.ts";
 import { type Branch, type Path, type Step, idOf, isFork, isSwitch, listIn, outline } from "../graph/outline.ts";
 import type { Json, JsonObject } from "../sdk.ts";
+import { dagIn, isNode, newWant, withEachWant, withWants } from "./dag-edits.ts";
 import { JOIN_LISTS, redirected, stepsOf } from "./references.ts";
 
 export interface Edited {
@@ -38,10 +39,10 @@ const stepsByRef = (definition: JsonObject): Map<string, Step> =>
   new Map(stepsOf(definition).map((step) => [step.ref, step]));
 const lastOfBranches = (fork: Step): Step[] => fork.branches.flatMap(({ steps }) => steps.slice(-1));
 
-/** A join that named the last task of each branch goes on doing so, and none names a task that is gone. */
+/** A join that named the last task of each branch goes on doing so, and no join or edge names a task that is gone. */
 export function withJoinsKept(before: JsonObject, after: JsonObject): JsonObject {
   const [old, current] = [stepsByRef(before), stepsByRef(after)];
-  let result = after;
+  let result = withEachWant(after, (want) => (old.has(want.task) && !current.has(want.task) ? undefined : want));
   for (const step of current.values()) {
     for (const key of JOIN_LISTS) {
       const refs = listIn(valueAt(result, [...step.path, key])) as string[];
@@ -92,6 +93,16 @@ export function insert(definition: JsonObject, at: Path, tasks: Json[]): Edited 
   return { value: withJoinsKept(definition, spliced(definition, at, 0, added.tasks as Json[])), selected: at };
 }
 
+/** As `insert`, but a new node of a DAG depends on the node before its place, if there is one. */
+export function add(definition: JsonObject, at: Path, tasks: Json[]): Edited {
+  if (!isNode(definition, at)) return insert(definition, at, tasks);
+  const dag = dagIn(definition);
+  const upstream = dag.nodeAround({ path: beside(at, -1) });
+  const path = placeAfter(definition, undefined);
+  const { value } = insert(definition, path, tasks);
+  return { value: upstream ? withWants(value, { path }, [newWant(dag, upstream)]) : value, selected: path };
+}
+
 /** The place after a task, or the end of the workflow. */
 export function placeAfter(definition: JsonObject, path: Path | undefined): Path {
   if (!path) return ["tasks", listIn(definition.tasks).length];
@@ -108,8 +119,9 @@ export function remove(definition: JsonObject, path: Path): Edited {
   return { value: withJoinsKept(definition, spliced(definition, at, tasks.length)), selected: undefined };
 }
 
-/** Not to where it is, and not into itself. */
+/** Not to where it is, and not into itself. A DAG's nodes have no places. */
 export function canMove(definition: JsonObject, path: Path, to: Path): boolean {
+  if (isNode(definition, path) || isNode(definition, to)) return false;
   return !startsWith(to, unitAt(definition, path).at) && idOf(to) !== idOf(placeAfter(definition, path));
 }
 
@@ -133,7 +145,8 @@ export function placesIn(definition: JsonObject, { path, steps }: Branch = outli
 
 /** The place before or after a task's own, which may be inside a neighbour: so steps lead to every place. */
 export function nextPlace(definition: JsonObject, path: Path, direction: -1 | 1): Path | undefined {
-  const places = placesIn(definition);
+  if (isNode(definition, path)) return undefined;
+  const places = placesIn(definition).filter((place) => !isNode(definition, place));
   const own = idOf(direction < 0 ? unitAt(definition, path).at : placeAfter(definition, path));
   return places[places.findIndex((place) => idOf(place) === own) + direction];
 }

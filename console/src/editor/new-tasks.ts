@@ -8,9 +8,19 @@ type NewType = Exclude<TaskType, "FAN_OUT">;
 
 export const PALETTE: Record<keyof typeof editorWords.en.groups, NewType[]> = {
   work: ["SIMPLE", "HTTP", "JOB", "SUB_WORKFLOW", "START_WORKFLOW", "DYNAMIC"],
-  flow: ["SWITCH", "FORK_JOIN", "FORK_JOIN_DYNAMIC", "DO_WHILE", "JOIN", "EXCLUSIVE_JOIN", "TERMINATE", "NOOP"],
+  flow: [
+    "SWITCH",
+    "CONDITION",
+    "FORK_JOIN",
+    "FORK_JOIN_DYNAMIC",
+    "DO_WHILE",
+    "JOIN",
+    "EXCLUSIVE_JOIN",
+    "TERMINATE",
+    "NOOP",
+  ],
   data: ["INLINE", "JSON_JQ_TRANSFORM", "SET_VARIABLE"],
-  waiting: ["WAIT", "HUMAN", "EVENT"],
+  waiting: ["WAIT", "SENSOR", "HUMAN", "EVENT", "KAFKA_PUBLISH"],
 };
 
 /** Switch and Script have replaced these, so only a search offers them. */
@@ -28,6 +38,7 @@ const STARTS: Record<NewType, [name: string, fields?: JsonObject]> = {
     { evaluatorType: "value-param", expression: "value", inputParameters: { value: "" }, decisionCases: { yes: [] } },
   ],
   DECISION: ["decision", { caseValueParam: "value", inputParameters: { value: "" }, decisionCases: { yes: [] } }],
+  CONDITION: ["condition", { conditions: [{ case: "yes", expression: "" }] }],
   FORK_JOIN: ["fork", { forkTasks: [[], []] }],
   FORK_JOIN_DYNAMIC: ["for_each"],
   DO_WHILE: ["loop", { loopOver: [] }],
@@ -40,6 +51,8 @@ const STARTS: Record<NewType, [name: string, fields?: JsonObject]> = {
   JSON_JQ_TRANSFORM: ["transform", { inputParameters: { queryExpression: ".value", value: "" } }],
   SET_VARIABLE: ["set_variables"],
   WAIT: ["wait", { inputParameters: { duration: "10s" } }],
+  SENSOR: ["sensor", { inputParameters: { http: {} } }],
+  KAFKA_PUBLISH: ["to_kafka", { inputParameters: { kafka_request: {} } }],
   HUMAN: ["approval"],
   EVENT: ["publish", { sink: "conductor" }],
 };

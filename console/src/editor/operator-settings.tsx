@@ -9,11 +9,14 @@ import { type Step, everyStep, idOf, isFork, isSwitch, objectIn, outline } from 
 import { isJsonObject } from "../sdk.ts";
 import { useWords } from "../shell/preferences.ts";
 import { Disclosure } from "../ui/form.tsx";
+import { dagWords } from "../words/dag.ts";
 import { settingWords } from "../words/settings.ts";
 import { uiWords } from "../words/ui.ts";
 import { useWorkflowNames } from "../workflows/queries.ts";
 import { Branches, Cases, Joined } from "./branch-settings.tsx";
+import { Conditions } from "./dag-settings.tsx";
 import { stepsBefore } from "./references.ts";
+import { SensorSettings } from "./sensor-settings.tsx";
 
 const METHODS = Object.fromEntries(["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"].map((method) => [method, method]));
 
@@ -49,6 +52,22 @@ function HttpSettings({ inputs }: { inputs: Binding }): ReactNode {
   );
 }
 
+function KafkaSettings({ inputs }: { inputs: Binding }): ReactNode {
+  const t = useWords(dagWords).kafka;
+  const settings = useWords(settingWords);
+  const { at, value } = inputs.at("kafka_request");
+  if (value != null && !isJsonObject(value)) return <Pairs of={inputs} {...settings.inputs} />;
+  return (
+    <>
+      <Value of={at("bootStrapServers")} {...t.servers} placeholder="kafka:9092" />
+      <Value of={at("topic")} {...t.topic} />
+      <Value of={at("key")} {...t.key} />
+      <Value of={at("value")} {...t.value} />
+      <Pairs of={at("headers")} {...settings.headers} />
+    </>
+  );
+}
+
 export function OperatorSettings({ draft, step, task, taskNames }: Props): ReactNode {
   const t = useWords(settingWords);
   const { statuses } = useWords(uiWords);
@@ -73,6 +92,17 @@ export function OperatorSettings({ draft, step, task, taskNames }: Props): React
   switch (step.type) {
     case "HTTP":
       return <HttpSettings inputs={inputs} />;
+    case "SENSOR":
+      return <SensorSettings inputs={inputs} />;
+    case "KAFKA_PUBLISH":
+      return <KafkaSettings inputs={inputs} />;
+    case "CONDITION":
+      return (
+        <>
+          <Conditions {...{ draft, step, task }} />
+          {otherInputs()}
+        </>
+      );
     case "INLINE":
       return script("expression", t.script);
     case "LAMBDA":
@@ -96,7 +126,11 @@ export function OperatorSettings({ draft, step, task, taskNames }: Props): React
           {task.at("evaluatorType").value === "value-param" ? (
             <Text mono of={task.at("expression")} {...t.caseInput} suggestions={inputNames} />
           ) : (
-            <Lines mono of={task.at("expression")} {...t.caseScript} />
+            <Lines
+              mono
+              of={task.at("expression")}
+              {...(task.at("evaluatorType").value === "spel" ? t.caseSpel : t.caseScript)}
+            />
           )}
           {cases}
         </>

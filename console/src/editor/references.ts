@@ -1,8 +1,10 @@
 /** The places where one task names another. */
+import { dagOf, reachedFrom } from "../graph/dag.ts";
 import { type Branch, type Step, everyStep, listIn, objectIn, outline, textIn } from "../graph/outline.ts";
 import { startsWith, withValue } from "../drafts/json-paths.ts";
 import { type Json, type JsonObject, type TaskDef, isJsonObject } from "../sdk.ts";
 import { inputNames } from "../workflows/sample-input.ts";
+import { withEachWant } from "./dag-edits.ts";
 
 export const JOIN_LISTS = ["joinOn", "defaultExclusiveJoinTask"];
 
@@ -12,6 +14,7 @@ const KNOWN_OUTPUTS: Record<string, string[] | undefined> = {
   LAMBDA: ["result"],
   JSON_JQ_TRANSFORM: ["result", "resultList"],
   DO_WHILE: ["loopItem", "iteration"],
+  CONDITION: ["selectedCase"],
   START_WORKFLOW: ["workflowId"],
 };
 const WITHOUT_OUTPUT = ["SWITCH", "DECISION", "FORK_JOIN", "FORK_JOIN_DYNAMIC", "SET_VARIABLE", "NOOP", "TERMINATE"];
@@ -29,7 +32,7 @@ function mapTexts(value: Json, change: (text: string) => string): Json {
   );
 }
 
-/** Points every `${from…}`, join and loop condition at `to`. `$${` is a literal, and stays. */
+/** Points every `${from…}`, edge, join and loop condition at `to`. `$${` is a literal, and stays. */
 export function redirected(definition: JsonObject, from: string, to: string): JsonObject {
   const name = from.replaceAll(/[$()*+.?[\\\]^{|}]/g, String.raw`\$&`);
   const inExpression = new RegExp(String.raw`(?<=(?<!\$)\$\{\s*)${name}(?=\s*[.[}])`, "g");
@@ -49,7 +52,7 @@ export function redirected(definition: JsonObject, from: string, to: string): Js
       result = withValue(result, [...path, "loopCondition"], condition);
     }
   }
-  return result;
+  return withEachWant(result, (want) => (want.task === from ? { ...want, task: to } : want));
 }
 
 /** The tasks that can have run before a place is reached, which those in the other branches around it have not. */
@@ -62,9 +65,20 @@ export function stepsBefore({ steps }: Branch, target: Step): Step[] {
   return [...earlier, holder, ...(inner ? stepsBefore(inner, target) : [])];
 }
 
+/** The top of a workflow as one task sees it: of a DAG, only the nodes upstream of it, and then its own. */
+function wayTo({ dag: isDag, tasks }: JsonObject, target: Step): Branch {
+  const root = outline(tasks);
+  if (isDag !== true) return root;
+  const dag = dagOf(root.steps);
+  const node = dag.nodeAround(target);
+  const edges = dag.edges.map((edge) => ({ ...edge, from: edge.to, downstream: edge.upstream }));
+  const nodes = node ? [...reachedFrom({ ...dag, edges }, node).keys()].toReversed() : [];
+  return { ...root, steps: [...new Set(nodes.flatMap(({ first, last }) => [first, last]))] };
+}
+
 /** What a task may read, the nearest first; without a task, what the workflow's output may. */
 export function referencesFor(definition: JsonObject, step: Step | undefined, taskDefs: readonly TaskDef[]): string[] {
-  const before = step ? stepsBefore(outline(definition.tasks), step) : stepsOf(definition);
+  const before = step ? stepsBefore(wayTo(definition, step), step) : stepsOf(definition);
   const outputs = before
     .filter(({ type }) => !WITHOUT_OUTPUT.includes(type))
     .toReversed()

@@ -15,6 +15,8 @@ import { graphWords } from "../words/graph.ts";
 import { settingWords } from "../words/settings.ts";
 import { uiWords } from "../words/ui.ts";
 import { useTaskDefs } from "../workflows/queries.ts";
+import { isNode } from "./dag-edits.ts";
+import { Dependencies } from "./dag-settings.tsx";
 import { duplicate, move, nextPlace, remove, rename } from "./edits.ts";
 import { PALETTE } from "./new-tasks.ts";
 import { OperatorSettings } from "./operator-settings.tsx";
@@ -74,6 +76,7 @@ export function TaskSettings({ draft, step, task }: Props): ReactNode {
         taken={["workflow", ...stepsOf(draft.value).map(({ ref }) => ref)]}
         onName={(ref) => draft.change((definition) => rename(definition, step, ref))}
       />
+      {isNode(draft.value, step.path) && <Dependencies {...{ draft, step, task }} />}
       <OperatorSettings {...{ draft, step, task, taskNames }} />
       <Disclosure label={ui.moreOptions}>
         {!isForWorkers && !isJob && <Text of={task.at("name")} {...t.definitionName} suggestions={taskNames} />}

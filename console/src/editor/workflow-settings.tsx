@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import type { Binding } from "../drafts/binding.ts";
+import type { Draft } from "../drafts/draft.ts";
 import { Choice, Count, Flag, Lines, Names, Text } from "../drafts/fields.tsx";
 import { Group, Sharing } from "../drafts/owner.tsx";
 import { Pairs } from "../drafts/pairs.tsx";
@@ -8,8 +9,9 @@ import { Disclosure } from "../ui/form.tsx";
 import { settingWords } from "../words/settings.ts";
 import { uiWords } from "../words/ui.ts";
 import { useWorkflowNames } from "../workflows/queries.ts";
+import { DagFlag } from "./dag-settings.tsx";
 
-export function WorkflowSettings({ workflow }: { workflow: Binding }): ReactNode {
+export function WorkflowSettings({ draft, workflow }: { draft: Draft; workflow: Binding }): ReactNode {
   const t = useWords(settingWords);
   const ui = useWords(uiWords);
   const workflowNames = useWorkflowNames();
@@ -19,6 +21,7 @@ export function WorkflowSettings({ workflow }: { workflow: Binding }): ReactNode
       <Lines of={workflow.at("description")} label={ui.description} />
       <Group of={workflow.at("group")} />
       <Sharing of={workflow.at("sharedWith")} />
+      <DagFlag draft={draft} />
       <Names of={workflow.at("inputParameters")} {...t.inputNames} />
       <Pairs of={workflow.at("outputParameters")} {...t.outputs} />
       <Disclosure label={ui.moreOptions}>

@@ -2,12 +2,15 @@
  * Lays a definition out from top to bottom. Tasks nest like blocks, so each is measured from its parts and then placed:
  * no lines cross, branches keep their order, and an edit moves only what it must. The workflow's axis is x = 0.
  */
+import type { DagNode, Edge } from "./dag.ts";
+import type { Line } from "./edges.tsx";
+import { type Box, type Point, arrowDown } from "./layers.ts";
 import { type Mark, type MarkOf, hasPassed, mostTelling } from "./marks.ts";
 import { type Branch, type Path, type Step, isFork, isSwitch } from "./outline.ts";
 
 export const NODE = { width: 204, height: 48 };
 const HALF = NODE.width / 2;
-const GAP = 40;
+export const GAP = 40;
 const GUTTER = 20;
 /** How far a line drops before it turns towards its branch. */
 const ELBOW = 18;
@@ -18,11 +21,6 @@ const FRAME_PADDING = 26;
 const TERMINAL_HEIGHT = 26;
 
 /** `x` is the middle of a shape and `y` its top. */
-interface Point {
-  x: number;
-  y: number;
-}
-
 export type Shape = Point &
   (
     | { kind: "task"; step: Step; mark: Mark; isFolded: boolean }
@@ -32,12 +30,12 @@ export type Shape = Point &
     | { kind: "rest"; step: Step; count: number }
     /** A place for a task. `path` is the one that it would have. */
     | { kind: "slot"; path: Path }
+    /** In a DAG: the foot of a node, where its edges leave, and the middle of an edge's label. */
+    | { kind: "port"; node: DagNode }
+    | ({ kind: "edge"; edge: Edge } & Line)
   );
 
-export interface Layout {
-  left: number;
-  right: number;
-  height: number;
+export interface Layout extends Box {
   shapes: Shape[];
   /** The bodies of loops. */
   frames: { left: number; top: number; width: number; height: number }[];
@@ -53,10 +51,7 @@ export interface LayoutOptions {
   isRun: boolean;
 }
 
-interface Block {
-  left: number;
-  right: number;
-  height: number;
+export interface Block extends Box {
   /** Draws the block below a point. Returns whether the run has come out at its foot. */
   place(x: number, y: number, isEntered: boolean): boolean;
 }
@@ -70,9 +65,14 @@ function bend(from: Point, turn: number, to: Point): string {
   return `M${from.x} ${from.y}V${turn - CORNER}q0 ${CORNER} ${dx} ${CORNER}H${to.x - dx}q${dx} 0 ${dx} ${CORNER}V${to.y}`;
 }
 
-const arrowDown = (x: number, y: number): string => `M${x - 4} ${y - 6}l4 5l4 -5`;
+/** A drawing, which fills as blocks are placed. */
+interface Sketch extends Omit<Layout, keyof Box> {
+  draw: (path: string, isTaken: boolean, after?: Step) => void;
+  block: (step: Step) => Block;
+  sequence: (branch: Branch) => Block;
+}
 
-export function layOut(root: Branch, { markOf, isFolded, branchLimit, isRun }: LayoutOptions): Layout {
+export function sketch({ markOf, isFolded, branchLimit }: LayoutOptions): Sketch {
   const shapes: Shape[] = [];
   const frames: Layout["frames"] = [];
   const lines = { plain: "", taken: "", dead: "" };
@@ -205,6 +205,12 @@ export function layOut(root: Branch, { markOf, isFolded, branchLimit, isRun }: L
     return body ? loop(step, body) : node(step);
   }
 
+  return { shapes, frames, lines, draw, block, sequence };
+}
+
+export function layOut(root: Branch, options: LayoutOptions): Layout {
+  const { isRun } = options;
+  const { shapes, frames, lines, draw, sequence } = sketch(options);
   const whole = sequence(root);
   const end = TERMINAL_HEIGHT + whole.height;
   shapes.push({ kind: "start", x: 0, y: 0, isTaken: isRun });

@@ -48,7 +48,7 @@ export function TaskNode({ shape: { x, y, step, mark, isFolded }, draggable, onS
         tabIndex={selected ? 0 : -1}
         draggable={draggable}
         aria-pressed={Boolean(selected)}
-        title={[step.ref, ...problems, ...warnings].join("\n")}
+        title={[step.ref, ...(note ? [note] : []), ...problems, ...warnings].join("\n")}
         onClick={onSelect}
       >
         <TypeIcon type={step.type} />

@@ -5,7 +5,8 @@ import { useWords } from "../shell/preferences.ts";
 import { IconButton } from "../ui/button.tsx";
 import { graphWords } from "../words/graph.ts";
 import { followArrowKey } from "./arrow-keys.ts";
-import { type Layout, NODE } from "./layout.ts";
+import type { Box, Point } from "./layers.ts";
+import { NODE } from "./layout.ts";
 
 const MARGIN = 28;
 const ZOOM = { least: 0.2, leastAtFirst: 0.72, readable: 0.88, most: 1.6, step: 1.25 };
@@ -13,10 +14,10 @@ const ZOOM = { least: 0.2, leastAtFirst: 0.72, readable: 0.88, most: 1.6, step: 
 const BAND = 2000;
 
 interface Props {
-  layout: Layout;
+  layout: Box;
   /** A task to keep in view. It is scrolled to whenever its `key` changes. */
   reveal?: { key: string; x: number; y: number };
-  children: (isNear: (y: number) => boolean) => ReactNode;
+  children: (isNear: (point: Point) => boolean) => ReactNode;
 }
 
 /** Scrolls, pans and zooms a layout. It is a real scrolling element, so wheels, touch and focus work as anywhere. */
@@ -26,6 +27,7 @@ export function Viewport({ layout: { left, right, height }, reveal, children }: 
   const canvas = useRef<HTMLDivElement>(null);
   const [zoom, setZoom] = useState<number>();
   const [band, setBand] = useState(0);
+  const [column, setColumn] = useState(0);
   const scale = zoom ?? 1;
   const size = { width: left + right + 2 * MARGIN, height: height + 2 * MARGIN };
   const fittingWidth = (view: HTMLElement): number => (view.offsetWidth - 12) / size.width;
@@ -97,7 +99,10 @@ export function Viewport({ layout: { left, right, height }, reveal, children }: 
         onPointerMove={({ currentTarget, pointerId, movementX, movementY }) => {
           if (currentTarget.hasPointerCapture(pointerId)) currentTarget.scrollBy(-movementX, -movementY);
         }}
-        onScroll={({ currentTarget }) => setBand(Math.round(currentTarget.scrollTop / BAND))}
+        onScroll={({ currentTarget }) => {
+          setBand(Math.round(currentTarget.scrollTop / BAND));
+          setColumn(Math.round(currentTarget.scrollLeft / BAND));
+        }}
       >
         <div className="graph-ground" style={{ width: size.width * scale, height: size.height * scale }}>
           <div
@@ -105,7 +110,10 @@ export function Viewport({ layout: { left, right, height }, reveal, children }: 
             className="graph-canvas"
             style={{ scale, translate: `${(left - right) * scale * 0.5}px ${MARGIN * scale}px` }}
           >
-            {children((y) => Math.abs(y * scale - band * BAND) < 2 * BAND)}
+            {children(
+              ({ x, y }) =>
+                Math.abs(y * scale - band * BAND) < 2 * BAND && Math.abs((left + x) * scale - column * BAND) < 2 * BAND,
+            )}
           </div>
         </div>
       </div>

@@ -3,6 +3,8 @@ import "./graph.css";
 import { type ReactNode, useMemo, useState } from "react";
 import { useWords } from "../shell/preferences.ts";
 import { graphWords } from "../words/graph.ts";
+import { layOutDag } from "./dag-layout.ts";
+import { EdgeLines, edgeLabel } from "./edges.tsx";
 import { NODE, type Shape, layOut } from "./layout.ts";
 import type { MarkOf } from "./marks.ts";
 import { type Spawned, type Step, everyStep, idOf, outline, spawns } from "./outline.ts";
@@ -17,6 +19,7 @@ const BRANCHES_MORE = 20;
 interface Props {
   /** A definition's `tasks`. */
   tasks: unknown;
+  isDag?: boolean;
   /** Status, selection and the like, for each task. A loop's body is drawn once: mark it with the pass to show. */
   markOf?: MarkOf;
   onSelect?: (step: Step) => void;
@@ -32,6 +35,7 @@ interface Props {
 /** A workflow, or a run of one. It fills its parent, which needs a height. Of a wide fork it draws the telling branches. */
 export function WorkflowGraph({
   tasks,
+  isDag,
   markOf = () => undefined,
   onSelect,
   isRun = false,
@@ -48,7 +52,7 @@ export function WorkflowGraph({
     limits.get(step.ref) ?? (spawns(step) ? SPAWNED_AT_FIRST : BRANCHES_AT_FIRST);
   const holdsSelection = (step: Step): boolean => everyStep(step.branches).some((inner) => markOf(inner)?.selected);
   const isFolded = (step: Step): boolean => folded.has(step.ref) && !holdsSelection(step);
-  const layout = layOut(root, { markOf, isRun, branchLimit, isFolded });
+  const layout = (isDag ? layOutDag : layOut)(root, { markOf, isRun, branchLimit, isFolded });
   const nodes = layout.shapes.filter((shape) => shape.kind === "task");
   const selected = nodes.find(({ mark }) => mark.selected) ?? nodes.find(({ step }) => step.ref === opensAt);
 
@@ -110,6 +114,25 @@ export function WorkflowGraph({
           </button>
         );
       }
+      case "edge": {
+        const { from, to, wants } = shape.edge;
+        const label = editing ? "" : edgeLabel(wants, t);
+        return (
+          label && (
+            <div
+              key={`${from}>${to}`}
+              className="graph-edge clip"
+              data-on={shape.on}
+              data-state={shape.state}
+              title={label}
+              style={style}
+            >
+              {label}
+            </div>
+          )
+        );
+      }
+      case "port":
       case "slot":
         return null;
     }
@@ -118,7 +141,7 @@ export function WorkflowGraph({
   return (
     <Viewport layout={layout} reveal={selected && { key: selected.step.id, x: selected.x, y: selected.y }}>
       {(isNear) => {
-        const shapes = layout.shapes.filter(({ y }) => isNear(y));
+        const shapes = layout.shapes.filter(isNear);
         return (
           <div data-run={isRun}>
             {layout.frames.map((frame, index) => (
@@ -129,6 +152,7 @@ export function WorkflowGraph({
                 <path key={kind} className={kind} d={layout.lines[kind]} />
               ))}
             </svg>
+            {isDag && <EdgeLines lines={layout.shapes.filter((shape) => shape.kind === "edge")} />}
             {shapes.map(drawn)}
             {editing && shapes.map(editing)}
           </div>

@@ -1,12 +1,15 @@
-import { type ReactNode, useCallback, useState } from "react";
+import { type ReactNode, useCallback, useMemo, useState } from "react";
+import { dagOf } from "../graph/dag.ts";
 import { type Mark, hasPassed } from "../graph/marks.ts";
-import { type Step, spawns } from "../graph/outline.ts";
+import { type Step, outline, spawns } from "../graph/outline.ts";
 import { WorkflowGraph } from "../graph/workflow-graph.tsx";
 import type { TaskOutline } from "../sdk.ts";
 import { useWords } from "../shell/preferences.ts";
 import { formatDuration } from "../ui/time.tsx";
+import { dagWords } from "../words/dag.ts";
 import { runWords } from "../words/run.ts";
 import { uiWords } from "../words/ui.ts";
+import { whySkipped } from "./dag-notes.ts";
 import type { ShownRun } from "./shown-run.ts";
 import { isOpen, steers } from "./status.ts";
 import type { Pins } from "./task-tree.ts";
@@ -14,6 +17,12 @@ import type { Pins } from "./task-tree.ts";
 export function RunGraph({ run, tree, selection: { ref, pins, selectRef } }: ShownRun): ReactNode {
   const t = useWords(runWords);
   const { units, statuses } = useWords(uiWords);
+  const words = useWords(dagWords);
+  const { tasks, dag: isDag } = run.workflowDefinition;
+  const entering = useMemo(
+    () => Map.groupBy(isDag ? dagOf(outline(tasks).steps).edges : [], ({ downstream }) => downstream.first.ref),
+    [tasks, isDag],
+  );
 
   const [opensAt] = useState(() => tree.all.find(({ status, type }) => isOpen(status) && !steers(type))?.ref);
 
@@ -30,6 +39,8 @@ export function RunGraph({ run, tree, selection: { ref, pins, selectRef } }: Sho
 
   function noteOn(task: TaskOutline, attempts: number): string | undefined {
     const { status, pass, startTime, endTime } = task;
+    const why = status === "SKIPPED" && whySkipped(entering.get(task.ref) ?? [], markOf, words);
+    if (why) return why;
     if (pass) return t.passOf(Math.min(pins.get(task.ref) ?? pass, pass), pass);
     if (spawns(task)) {
       const branches = [...new Map(tree.inside(task).map((child) => [child.ref, child.status])).values()];
@@ -56,11 +67,6 @@ export function RunGraph({ run, tree, selection: { ref, pins, selectRef } }: Sho
   }
 
   return (
-    <WorkflowGraph
-      isRun
-      tasks={run.workflowDefinition.tasks}
-      {...{ markOf, spawned, opensAt }}
-      onSelect={(step) => selectRef(step.ref)}
-    />
+    <WorkflowGraph isRun {...{ tasks, isDag, markOf, spawned, opensAt }} onSelect={(step) => selectRef(step.ref)} />
   );
 }

@@ -2,18 +2,21 @@
 import { Check, Radio, SkipForward, StepForward } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api } from "../api.ts";
-import type { JsonObject, ResultStatus, TaskOutline, TaskView } from "../sdk.ts";
+import type { JsonObject, ResultStatus, TaskOutline, TaskView, WorkflowDef } from "../sdk.ts";
 import { useWords } from "../shell/preferences.ts";
 import { ActionDialog } from "../ui/action-dialog.tsx";
 import { DialogButton } from "../ui/dialog-button.tsx";
 import { SelectField } from "../ui/form.tsx";
 import { JsonField } from "../ui/json-editor.tsx";
+import { dagWords } from "../words/dag.ts";
 import { runWords } from "../words/run.ts";
 import { uiWords } from "../words/ui.ts";
 import { differs, maskedField } from "./changes.ts";
+import { downstreamOf } from "./dag-notes.ts";
 import { nameOf } from "./task-tree.ts";
 
 const RESULTS = ["COMPLETED", "FAILED", "FAILED_WITH_TERMINAL_ERROR"] as const;
+const NODES_NAMED = 30;
 
 type Closing = { onClose: () => void };
 type EndProps = { runId: string; task: TaskOutline };
@@ -84,22 +87,32 @@ export function SkipButton(props: SkipProps): ReactNode {
   );
 }
 
-type RerunProps = { view: TaskView; taskRef: string; maskedFields: string[] };
+type RerunProps = { view: TaskView; taskRef: string; definition: WorkflowDef };
 
-function RerunDialog({ view, taskRef, maskedFields, onClose }: RerunProps & Closing): ReactNode {
+function RerunDialog({ view, taskRef, definition, onClose }: RerunProps & Closing): ReactNode {
   const t = useWords(runWords);
+  const { rerunAlone, rerunWith } = useWords(dagWords);
   const [input, setInput] = useState(view.inputData);
+  const [downstream] = useState(() => downstreamOf(definition, taskRef));
 
   async function call(): Promise<void> {
     const taskInput = differs(input, view.inputData) ? input : undefined;
-    const masked = maskedField(taskInput, maskedFields);
+    const masked = maskedField(taskInput, definition.maskedFields);
     if (masked) throw new Error(t.masked(masked));
     await api().runs.rerun(view.workflowInstanceId, { reRunFromTaskId: view.taskId, taskInput });
   }
 
   return (
     <ActionDialog danger title={t.rerunTitle(taskRef)} submitLabel={t.rerun} done={t.goesOn} {...{ call, onClose }}>
-      <p className="muted">{t.rerunBody}</p>
+      <p className="muted">
+        {!downstream ? t.rerunBody : downstream.length > 0 ? rerunWith(downstream.length) : rerunAlone}
+      </p>
+      {downstream?.[0] && (
+        <p className="mono">
+          {downstream.slice(0, NODES_NAMED).join(", ")}
+          {downstream.length > NODES_NAMED && " …"}
+        </p>
+      )}
       <JsonField label={t.inputOf(taskRef)} value={input} onChange={setInput} />
     </ActionDialog>
   );

@@ -110,7 +110,7 @@ function Attempt({
         <Allowed to="operate" group={run.group}>
           {isWaiting && !steers(task.type) && <EndTaskButton key={task.number} runId={id} task={task} />}
           {!isLive(outline.status) && query.data && (
-            <RerunButton view={query.data} taskRef={task.ref} maskedFields={run.workflowDefinition.maskedFields} />
+            <RerunButton view={query.data} taskRef={task.ref} definition={run.workflowDefinition} />
           )}
         </Allowed>
       </div>

@@ -132,6 +132,7 @@ export function GraphTab({ workflow }: { workflow: WorkflowDef }): ReactNode {
         <WorkflowGraph
           key={workflow.version}
           tasks={workflow.tasks}
+          isDag={workflow.dag}
           markOf={(other) => ({ selected: other.ref === ref })}
           onSelect={(chosen) => select(chosen.ref)}
         />
