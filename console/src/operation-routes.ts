@@ -9,7 +9,9 @@ export const operationRoutes: RouteObject[] = [
   { path: "schedules/:name", lazy: () => import("./schedules/schedule-page.tsx") },
   { path: "schedules/:name/edit", lazy: () => import("./schedules/form-page.tsx") },
   { path: "new-schedule", lazy: () => import("./schedules/form-page.tsx") },
+  { path: "schedule-map", lazy: () => import("./schedules/map-page.tsx") },
   { path: "calendars", lazy: () => import("./calendars/list-page.tsx") },
   { path: "calendars/:name", lazy: () => import("./calendars/calendar-page.tsx") },
   { path: "delayed", lazy: () => import("./delayed/list-page.tsx") },
+  { path: "events", lazy: () => import("./events/events-page.tsx") },
 ];

@@ -11,6 +11,7 @@ export const paths = {
   newWorkflow: "/new-workflow",
   schedule: (name: string): string => `/schedules/${segment(name)}`,
   editSchedule: (name: string): string => `/schedules/${segment(name)}/edit`,
+  scheduleMap: (around?: string): string => `/schedule-map${around ? `?around=${segment(around)}` : ""}`,
   job: (name: string): string => `/jobs/${segment(name)}`,
   editJob: (name: string): string => `/jobs/${segment(name)}/edit`,
   scene: (name: string): string => `/retry-scenes/${segment(name)}`,
@@ -23,5 +24,8 @@ export const paths = {
   taskDefinition: (name: string): string => `/task-definitions/${segment(name)}`,
   newTaskDefinition: "/new-task-definition",
   eventHandler: (name: string): string => `/event-handlers/${segment(name)}`,
+  event: (id: string): string => `/events?id=${segment(id)}`,
+  eventsOf: (handler: string, outcome?: string): string =>
+    `/events?handler=${segment(handler)}${outcome ? `&outcome=${outcome}` : ""}`,
   newEventHandler: "/new-event-handler",
 };

@@ -158,7 +158,7 @@ describe.skipIf(lacksBrowser)("the triggers' pages", { timeout: 120_000 }, () =>
 
     await page.getByRole("tab", { name: words.history }).click();
     await expectRows(page, 3);
-    const reasons = await page.locator(".slot-reason").allTextContents();
+    const reasons = await page.locator(".reason").allTextContents();
     expect(reasons.map((reason) => reason.replace(/#\w+/, "#"))).toEqual(
       language === "en"
         ? ["Run # was still going, and the queue of 1 was full", "Waits for run # to end", ""]

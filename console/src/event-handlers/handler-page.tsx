@@ -1,10 +1,10 @@
 import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
-import { api } from "../api.ts";
 import type { Binding } from "../drafts/binding.ts";
 import { Flag, Lines, Text } from "../drafts/fields.tsx";
 import { FormPage } from "../drafts/form-page.tsx";
 import { Group } from "../drafts/owner.tsx";
+import { useHooks } from "../events/queries.ts";
 import { everyStep, listIn, outline, textIn } from "../graph/outline.ts";
 import type { WorkflowDef } from "../sdk.ts";
 import { useWords } from "../shell/preferences.ts";
@@ -14,9 +14,14 @@ import { handlerWords } from "../words/event-handlers.ts";
 import { uiWords } from "../words/ui.ts";
 import { useWorkflows } from "../workflows/queries.ts";
 import { ActionCard } from "./action-card.tsx";
+import { FlowCard } from "./flow-card.tsx";
+import { definitions } from "./handlers.ts";
 
 const NEW_ACTION = { action: "start_workflow", start_workflow: {} };
 const BLANK = { name: "", event: "", active: true, actions: [NEW_ACTION] };
+const OWN_EVENTS = ["run_ended", "schedule_saved", "schedule_paused", "schedule_resumed", "schedule_deleted"].map(
+  (name) => `downbeat:${name}`,
+);
 
 function eventsOf({ name, tasks }: WorkflowDef): string[] {
   return everyStep([outline(tasks)])
@@ -24,10 +29,15 @@ function eventsOf({ name, tasks }: WorkflowDef): string[] {
     .map(({ ref, task }) => `conductor:${name}:${textIn(task.sink).replace(/^conductor:?/, "") || ref}`);
 }
 
-function Fields({ of: { at }, isNew }: { of: Binding; isNew: boolean }): ReactNode {
+function Fields({ of, isNew }: { of: Binding; isNew: boolean }): ReactNode {
   const t = useWords(handlerWords);
   const ui = useWords(uiWords);
-  const events = useWorkflows().data?.flatMap(eventsOf);
+  const { at } = of;
+  const events = [
+    ...(useWorkflows().data ?? []).flatMap(eventsOf),
+    ...(useHooks().data ?? []).map(({ name }) => `webhook:${name}`),
+    ...OWN_EVENTS,
+  ];
   const actions = listIn(at("actions").value);
   return (
     <>
@@ -49,6 +59,7 @@ function Fields({ of: { at }, isNew }: { of: Binding; isNew: boolean }): ReactNo
           {t.addAction}
         </Button>
       </div>
+      <FlowCard of={of} />
     </>
   );
 }
@@ -61,7 +72,7 @@ export function Component(): ReactNode {
       newTitle={t.create}
       deleteBody={t.deleteBody}
       blank={BLANK}
-      resource={api().eventHandlers}
+      resource={definitions}
     >
       {(handler, isNew) => <Fields of={handler} isNew={isNew} />}
     </FormPage>

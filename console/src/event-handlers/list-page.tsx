@@ -1,10 +1,8 @@
-import { useQuery } from "@tanstack/react-query";
 import { Pause, Play, Plus, Zap } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
-import { api } from "../api.ts";
 import { paths } from "../paths.ts";
-import type { EventAction, EventHandler } from "../sdk.ts";
+import type { EventAction } from "../sdk.ts";
 import { useDisabledBadge, useGroupColumn } from "../session/groups.tsx";
 import { useMay } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
@@ -17,11 +15,11 @@ import { Empty } from "../ui/states.tsx";
 import type { Column } from "../ui/table.tsx";
 import { handlerWords } from "../words/event-handlers.ts";
 import { uiWords } from "../words/ui.ts";
+import { type ListedHandler, definitions, useHandlers } from "./handlers.ts";
 
 /** The handler is read again first, as the list may be older than someone's change. */
 async function setActive(name: string, active: boolean): Promise<void> {
-  const { eventHandlers } = api();
-  await eventHandlers.save({ ...(await eventHandlers.get(name)), active });
+  await definitions.save({ ...(await definitions.get(name)), active });
 }
 
 export function Component(): ReactNode {
@@ -29,7 +27,7 @@ export function Component(): ReactNode {
   const ui = useWords(uiWords);
   const disabledBadge = useDisabledBadge();
   const may = useMay();
-  const query = useQuery({ queryKey: ["event-handlers"], queryFn: () => api().eventHandlers.list() });
+  const query = useHandlers();
   const turnOn = useAction({ call: (name: string) => setActive(name, true) });
   const turnOff = useAction({
     call: (name: string) => setActive(name, false),
@@ -38,15 +36,24 @@ export function Component(): ReactNode {
   const inWords = ({ action, start_workflow: start }: EventAction): string =>
     action === "start_workflow" && start ? t.starts(start.name) : t.action.options[action];
 
-  const columns: Column<EventHandler>[] = [
+  const columns: Column<ListedHandler>[] = [
     { header: ui.name, share: 22, cell: ({ name }) => <Link to={paths.eventHandler(name)}>{name}</Link> },
     ...useGroupColumn(),
-    { header: t.event.label, share: 32, cell: ({ event }) => <code>{event}</code> },
-    { header: t.does, share: 28, cell: ({ actions }) => actions.map(inWords).join(" · ") },
+    { header: t.event.label, share: 28, cell: ({ event }) => <code>{event}</code> },
+    { header: t.does, share: 24, cell: ({ actions }) => actions.map(inWords).join(" · ") },
     {
       header: t.state,
       cell: ({ active, group }) =>
         (active && disabledBadge({ group })) || <Badge tone={active ? "green" : "grey"}>{active ? t.on : t.off}</Badge>,
+    },
+    {
+      header: t.events,
+      cell: ({ name, backlog }) =>
+        backlog ? (
+          <Link to={paths.eventsOf(name, "QUEUED")}>{t.waiting(backlog)}</Link>
+        ) : (
+          <Link to={paths.eventsOf(name)}>{t.seeLog}</Link>
+        ),
     },
     {
       header: ui.actions,

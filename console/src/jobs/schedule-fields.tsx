@@ -8,6 +8,7 @@ import { api } from "../api.ts";
 import type { Binding } from "../drafts/binding.ts";
 import { objectIn } from "../graph/outline.ts";
 import { differs } from "../run/changes.ts";
+import { DependencyFields } from "../schedules/dependency-fields.tsx";
 import { type Timing, newTiming, timingFields, timingIn } from "../schedules/draft.ts";
 import { NextTimes } from "../schedules/next-times.tsx";
 import { DateInputFields, DayFields, PolicyFields } from "../schedules/option-fields.tsx";
@@ -53,6 +54,7 @@ function Fields({ of }: { of: Binding }): ReactNode {
       <Card flush title={nextTimes} actions={remove}>
         <NextTimes draft={draft} />
       </Card>
+      <DependencyFields {...{ draft, set }} />
       <PolicyFields {...{ draft, set }} />
       <Disclosure label={t.moreOfSchedule}>
         <DayFields {...{ draft, set }} />

@@ -1,6 +1,15 @@
 /** A schedule while it is being edited, and what is sent for it. */
+import { wantIn } from "../graph/dag.ts";
 import { listIn, objectIn, textIn } from "../graph/outline.ts";
-import type { PreviewInput, Schedule, ScheduleInput, ScheduleView, SchedulerStatus, StartInput } from "../sdk.ts";
+import type {
+  PreviewInput,
+  Schedule,
+  ScheduleDependency,
+  ScheduleInput,
+  ScheduleView,
+  SchedulerStatus,
+  StartInput,
+} from "../sdk.ts";
 import { readerZone } from "../ui/time-field.tsx";
 
 const FIRST_RATE = "15m";
@@ -53,6 +62,7 @@ export interface Timing extends Partial<
   every: string;
   offset: string;
   dateInputs: DateInput[];
+  dependsOn: ScheduleDependency[];
 }
 
 export interface Draft extends Timing, Pick<Schedule, "description" | "group"> {
@@ -98,6 +108,14 @@ export function timingIn(value: unknown): Timing {
       format: textIn(objectIn(input).format) || "yyyy-MM-dd",
       offset: textIn(objectIn(input).offset),
     })),
+    dependsOn: listIn(schedule.dependsOn)
+      .map(objectIn)
+      .map((one) => ({
+        schedule: textIn(one.schedule),
+        on: wantIn(one).on,
+        timeoutSeconds: typeof one.timeoutSeconds === "number" ? one.timeoutSeconds : undefined,
+        offset: textIn(one.offset) || undefined,
+      })),
   };
 }
 
@@ -126,6 +144,7 @@ export function timingFields(draft: Timing): Omit<ScheduleInput, "name" | "start
     every: isRate ? draft.every : null,
     offset: (isRate && draft.offset) || null,
     dateInputs: dateInputs.length > 0 ? Object.fromEntries(dateInputs) : null,
+    dependsOn: draft.dependsOn.length > 0 ? draft.dependsOn : null,
   };
 }
 

@@ -22,6 +22,7 @@ import { scheduleWords } from "../words/schedules.ts";
 import { shellWords } from "../words/shell.ts";
 import { uiWords } from "../words/ui.ts";
 import { sampleInput } from "../workflows/sample-input.ts";
+import { DependencyFields } from "./dependency-fields.tsx";
 import { type Draft, draftOf, newTiming, requestOf } from "./draft.ts";
 import { NextTimes } from "./next-times.tsx";
 import { DateInputFields, DayFields, PolicyFields } from "./option-fields.tsx";
@@ -98,6 +99,7 @@ function ScheduleForm({ first, stored }: Start): ReactNode {
           />
         </Card>
         <TimingFields {...props} />
+        <DependencyFields {...props} />
         <PolicyFields {...props} />
         <DayFields {...props} />
         <DateInputFields {...props} />

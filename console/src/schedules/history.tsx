@@ -57,7 +57,7 @@ function useColumns(zone: string): Column<SlotRecord>[] {
       header: reason,
       share: 40,
       cell: (slot) => (
-        <p className="slot-reason muted">
+        <p className="reason muted">
           <Sentence text={t.reason(slot.reason ?? "")} />
         </p>
       ),

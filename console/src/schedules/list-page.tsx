@@ -1,7 +1,7 @@
 import "./schedules.css";
 
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { CalendarClock, Pause, Play, Plus } from "lucide-react";
+import { CalendarClock, Network, Pause, Play, Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { api } from "../api.ts";
@@ -69,7 +69,7 @@ export function Component(): ReactNode {
   const ui = useWords(uiWords);
   const { all, status } = useWords(runsWords);
   const { pause, resume } = useWords(runWords);
-  const { schedules } = useWords(shellWords);
+  const { schedules, dependencies } = useWords(shellWords);
   const [typed, setName] = useFilter("q");
   const [paused, setPaused] = useFilter("paused");
   const filter = {
@@ -93,6 +93,9 @@ export function Component(): ReactNode {
 
   const actions = (
     <>
+      <LinkButton icon={Network} to={paths.scheduleMap()}>
+        {dependencies}
+      </LinkButton>
       <Allowed to="administer">
         <PauseAllButton />
       </Allowed>

@@ -1,7 +1,7 @@
 import "./schedules.css";
 
 import { useQuery } from "@tanstack/react-query";
-import { Pencil, Rewind, Trash2, Zap } from "lucide-react";
+import { Network, Pencil, Rewind, Trash2, Zap } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link, useNavigate, useParams } from "react-router";
 import { api } from "../api.ts";
@@ -17,6 +17,8 @@ import { Card, Facts, Page } from "../ui/page.tsx";
 import { Loaded, Notice } from "../ui/states.tsx";
 import { Tabs } from "../ui/tabs.tsx";
 import { Time } from "../ui/time.tsx";
+import { dependencyWords } from "../words/dependencies.ts";
+import { graphWords } from "../words/graph.ts";
 import { jobWords } from "../words/jobs.ts";
 import { scheduleFormWords } from "../words/schedule-form.ts";
 import { scheduleWords } from "../words/schedules.ts";
@@ -72,9 +74,28 @@ function Actions({ schedule }: Props): ReactNode {
   );
 }
 
+function Upstream({ schedule: { name, dependsOn = [] } }: Props): ReactNode {
+  const t = useWords(dependencyWords);
+  const words = useWords(graphWords);
+  return (
+    <span className="row wrap">
+      {dependsOn.map(({ schedule, on }, index) => (
+        <span key={index}>
+          {schedule === name ? t.previousSlot : <Link to={paths.schedule(schedule)}>{schedule}</Link>}
+          {on !== "SUCCESS" && <span className="muted"> ({words.on[on]})</span>}
+        </span>
+      ))}
+      <LinkButton small icon={Network} to={paths.scheduleMap(name)}>
+        {t.onMap}
+      </LinkButton>
+    </span>
+  );
+}
+
 function Summary({ schedule }: Props): ReactNode {
   const t = useWords(scheduleWords);
   const form = useWords(scheduleFormWords);
+  const { dependsOn } = useWords(dependencyWords);
   const { job: jobWord } = useWords(jobWords);
   const { startWorkflowRequest: request, job, nextRunTime, queuedSlots, failuresInARow } = schedule;
   const expression =
@@ -105,6 +126,7 @@ function Summary({ schedule }: Props): ReactNode {
               ]
             : [jobWord, <Link to={paths.job(job)}>{job}</Link>],
           [t.next, next],
+          [dependsOn, schedule.dependsOn?.[0] && <Upstream schedule={schedule} />],
           [t.queuedSlots, queuedSlots > 0 && queuedSlots],
           [t.failuresInARow, failuresInARow > 0 && failuresInARow],
         ]}

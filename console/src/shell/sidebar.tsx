@@ -5,6 +5,7 @@ import {
   CalendarClock,
   CalendarDays,
   House,
+  Inbox,
   KeyRound,
   Layers,
   LockKeyhole,
@@ -60,6 +61,7 @@ const SECTIONS: { heading?: Word; isForAdmins?: boolean; links: [to: string, wor
       ["/calendars", "calendars", CalendarDays],
       ["/delayed", "delayedStarts", Timer],
       ["/event-handlers", "eventHandlers", Zap],
+      ["/events", "events", Inbox],
     ],
   },
   {
@@ -78,8 +80,8 @@ export function Sidebar({ isRail }: { isRail: boolean }): ReactNode {
   const t = useWords(shellWords);
   const { admin } = useSession().identity;
   const { pathname } = useLocation();
-  // The form for a new thing, at /new-thing, belongs to /things.
-  const section = pathname.replace(/^\/new-(.*)/, "/$1s").split("/")[1];
+  // The form for a new thing, at /new-thing, belongs to /things, and so does their map.
+  const section = pathname.replace(/^\/(?:new-(.*)|([^/]*)-map$)/, "/$1$2s").split("/")[1];
   const label = (text: string): ReactNode => <span className={isRail ? "unseen" : "clip"}>{text}</span>;
   return (
     <header className={isRail ? "sidebar rail" : "sidebar"}>

@@ -1,5 +1,6 @@
-/** The scheduler stores its reasons in English. One that is not listed here is shown as it is. */
-const IN_CHINESE: [RegExp, string][] = [
+import { translating } from "./reasons.ts";
+
+const inChinese = translating([
   [/^The schedule was paused$/, "定时计划处于暂停状态"],
   [/^The schedule's times were changed before it fired$/, "触发之前，定时计划的时间已被修改"],
   [/^The schedule's calendars leave that day out$/, "日历排除了这一天"],
@@ -15,9 +16,18 @@ const IN_CHINESE: [RegExp, string][] = [
   [/^Waits for run (\S+) to end$/, "等待运行 $1 结束"],
   [/^Replaced by the slot of (\S+) of the schedule '(.*)'$/s, "已被 $2 在 $1 的触发点取代"],
   [/^Paused by itself after (\d+) failed runs?(?: in a row)?$/, "连续失败 $1 次后自动暂停"],
-];
+  [/^The backfill was canceled$/, "补数已取消"],
+  [/^There is no schedule '(.*)'/s, "定时计划 $1 不存在"],
+  [/^The slot of (\S+) of '(.*)' has not ended/s, "$2 在 $1 的触发点尚未结束"],
+  [/^The slot of (\S+) of '(.*)' failed/s, "$2 在 $1 的触发点失败了"],
+  [/^The slot of (\S+) of '(.*)' did not run/s, "$2 在 $1 的触发点没有运行"],
+  [/^It runs only if '(.*)' fails, and that did not$/s, "仅在 $1 失败时运行，而它没有失败"],
+]);
 
-export function reasonInChinese(reason: string): string {
-  const found = IN_CHINESE.find(([pattern]) => pattern.test(reason));
-  return found ? reason.replace(...found) : reason;
-}
+/** What follows the reason why a slot waited, once it waits no longer. */
+const endingInChinese = translating([
+  [/, and it had waited timeoutSeconds \((\d+)\)$/, "，且等待已达 $1 秒的上限"],
+  [/, and (\d+) slots were waiting already$/, "，且已有 $1 个触发点在等待"],
+]);
+
+export const reasonInChinese = (reason: string): string => endingInChinese(inChinese(reason));

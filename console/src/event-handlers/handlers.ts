@@ -1,0 +1,25 @@
+import { type UseQueryResult, useQuery } from "@tanstack/react-query";
+import { api } from "../api.ts";
+import type { EventHandler } from "../sdk.ts";
+
+/** The server lists each with how it is doing. */
+export type ListedHandler = EventHandler & { backlog?: number; recentProblems?: unknown[] };
+
+/** The server keeps each of these unless it is null. */
+const CLEARED = { dedupe: null, debounce: null, orderBy: null, rateLimit: null, maxBacklog: null };
+
+const definitionOf = ({ backlog: _backlog, recentProblems: _problems, ...handler }: ListedHandler): EventHandler =>
+  handler;
+
+/** Handlers as a form edits them: without what changes by itself, and saved whole. */
+export const definitions = {
+  list: async (): Promise<EventHandler[]> => (await api().eventHandlers.list()).map(definitionOf),
+  get: async (name: string): Promise<EventHandler> => definitionOf(await api().eventHandlers.get(name)),
+  create: (handler: EventHandler): Promise<void> => api().eventHandlers.create(handler),
+  save: (handler: EventHandler): Promise<void> => api().eventHandlers.save({ ...CLEARED, ...handler } as EventHandler),
+  delete: (name: string): Promise<void> => api().eventHandlers.delete(name),
+};
+
+export function useHandlers(): UseQueryResult<ListedHandler[]> {
+  return useQuery({ queryKey: ["event-handlers"], queryFn: () => api().eventHandlers.list(), refetchInterval: 5000 });
+}
