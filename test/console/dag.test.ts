@@ -13,7 +13,7 @@ import { task } from "./definitions.ts";
 import { button, editorOn, field } from "./editing.ts";
 import { runOn, submit } from "./operating.ts";
 
-const node = (ref: string, ...dependsOn) => task(ref, "SIMPLE", { dependsOn, retryCount: 0 });
+const node = (ref: string, ...dependsOn) => task(ref, "SIMPLE", dependsOn.length > 0 ? { dependsOn } : {});
 
 describe.skipIf(lacksBrowser)("DAGs in the console", () => {
   const server = useServer();
@@ -31,6 +31,8 @@ describe.skipIf(lacksBrowser)("DAGs in the console", () => {
     const editor = editorOn(page, language);
     await editor.fill(uiWords[language].name, name);
     await field(editor.settings, t.isDag).check();
+    // Playwright cannot drag while it scrolls.
+    await button(page, "JSON").click();
 
     await editor.offer("JOB").click();
     await editor.fill(settings.job, "probe");
@@ -140,7 +142,7 @@ describe.skipIf(lacksBrowser)("DAGs in the console", () => {
     await server.client.workflows.save({ name: "large", dag: true, tasks });
     const page = await visit(`${server.url}/workflows/large?task=n4999`);
     await runOn(page).node("n4999").waitFor();
-    expect(await page.locator("[data-step]").count()).toBeLessThan(2500);
+    expect(await runOn(page).node("n0").count()).toBe(0);
     // Axe would take long over so many nodes.
     await page.goto("/workflows");
     await page.getByRole("link", { name: "large" }).waitFor();

@@ -1,13 +1,11 @@
 import { createHmac } from "node:crypto";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { afterAll, describe, expect, it } from "vitest";
 import { accessWords } from "../../console/src/words/access.ts";
 import { handlerWords } from "../../console/src/words/event-handlers.ts";
 import { eventWords } from "../../console/src/words/events.ts";
 import { uiWords } from "../../console/src/words/ui.ts";
 import { eventually } from "../support/api.ts";
+import { newFolder } from "../support/folders.ts";
 import { useServer } from "../support/server.ts";
 import { LANGUAGES, expectAccessible, lacksBrowser, useBrowser } from "./browser.ts";
 import { task } from "./definitions.ts";
@@ -15,9 +13,9 @@ import { button, field } from "./editing.ts";
 import { expectRows, link, row, submit } from "./operating.ts";
 
 describe.skipIf(lacksBrowser).each(LANGUAGES)("events in %s", (language) => {
-  const directory = mkdtempSync(join(tmpdir(), "downbeat-events-"));
-  const server = useServer({ eventDirectory: [directory] });
-  afterAll(() => rmSync(directory, { recursive: true }));
+  const folder = newFolder();
+  const server = useServer({ eventDirectory: [folder.path] });
+  afterAll(() => folder.remove());
   const visit = useBrowser();
   const [t, ui] = [eventWords[language], uiWords[language]];
 
@@ -85,16 +83,26 @@ describe.skipIf(lacksBrowser).each(LANGUAGES)("events in %s", (language) => {
     expect(results.map(({ outcome }) => outcome)).toEqual(["DROPPED", "HANDLED", "HANDLED", "HANDLED"]);
   });
 
-  it("a hook is declared, keeps its secret through an edit, takes an event and is deleted", async () => {
+  it("a hook is declared, takes an event, keeps its secret through an edit and is deleted", async () => {
     const access = accessWords[language];
     const page = await visit(`${server.url}/events?tab=hooks`, { language, theme: "dark" });
     await page.getByText(t.hooks.none).waitFor();
     await button(page, t.hooks.create).click();
     await field(page, ui.name).fill("支付");
-    await field(page, t.hooks.secret).fill("s3cret ");
     await field(page, t.hooks.header).fill("X-Pay");
     await expectAccessible(page);
     await submit(page, ui.save);
+    await button(page, t.hooks.sendTo("支付")).click();
+    await submit(page, t.hooks.send);
+    await row(page, "webhook:支付").waitFor();
+    await expectRows(page, 1);
+
+    await page.getByRole("tab", { name: t.hooks.title }).click();
+    await button(page, access.edit("支付")).click();
+    await field(page, t.hooks.secret).fill("s3cret ");
+    await submit(page, ui.save);
+    await row(page, t.hooks.bySignature("X-Pay")).waitFor();
+    expect(await button(page, t.hooks.sendTo("支付")).count()).toBe(0);
     await button(page, access.edit("支付")).click();
     await field(page, t.hooks.reply).fill("true");
     await submit(page, ui.save);
@@ -105,12 +113,6 @@ describe.skipIf(lacksBrowser).each(LANGUAGES)("events in %s", (language) => {
     const headers = { "Content-Type": "application/json", "X-Pay": signature };
     expect(await (await fetch(address, { method: "POST", body: "{}", headers })).text()).toBe("true");
 
-    await button(page, t.hooks.sendTo("支付")).click();
-    await submit(page, t.hooks.send);
-    await row(page, "webhook:支付").first().waitFor();
-    await expectRows(page, 1);
-
-    await page.getByRole("tab", { name: t.hooks.title }).click();
     await button(page, access.delete("支付")).click();
     await submit(page, ui.delete);
     await page.getByText(t.hooks.none).waitFor();
@@ -157,8 +159,8 @@ describe.skipIf(lacksBrowser).each(LANGUAGES)("events in %s", (language) => {
   });
 
   it("a source that is down says why", async () => {
-    await handle("arrivals", "sync", { event: `file:${directory}` });
-    await handle("lost", "sync", { event: `file:${directory}/absent/*.csv` });
+    await handle("arrivals", "sync", { event: `file:${folder.path}` });
+    await handle("lost", "sync", { event: `file:${folder.path}/absent/*.csv` });
     const { problem } = await eventually(async () => {
       const down = (await server.client.events.sources()).results.find(({ status }) => status === "DOWN");
       expect(down).toBeDefined();

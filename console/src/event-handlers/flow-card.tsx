@@ -41,8 +41,8 @@ export function FlowCard({ of: { at } }: { of: Binding }): ReactNode {
         <Count of={at("debounce", "maxSeconds")} label={t.longest} />
       </Rule>
       <Rule of={at("orderBy")} {...t.orderBy} blank={{}}>
-        <Text mono of={at("orderBy", "key")} label={t.key} placeholder={KEY} />
-        <Text mono of={at("orderBy", "time")} {...t.time} placeholder="${updatedAt}" />
+        <Text mono of={at("orderBy", "key")} label={t.key} hint={t.orSources} placeholder={KEY} />
+        <Text mono of={at("orderBy", "time")} label={t.time} hint={t.orSources} placeholder="${updatedAt}" />
         <Flag of={at("orderBy", "dropOlder")} label={t.dropOlder} />
       </Rule>
       <Rule of={at("rateLimit")} {...t.rateLimit} blank={{ count: 10 }}>

@@ -1,14 +1,11 @@
 import { type UseQueryResult, useQuery } from "@tanstack/react-query";
 import { api } from "../api.ts";
-import type { EventHandler } from "../sdk.ts";
-
-/** The server lists each with how it is doing. */
-export type ListedHandler = EventHandler & { backlog?: number; recentProblems?: unknown[] };
+import type { EventHandler, EventHandlerView } from "../sdk.ts";
 
 /** The server keeps each of these unless it is null. */
 const CLEARED = { dedupe: null, debounce: null, orderBy: null, rateLimit: null, maxBacklog: null };
 
-const definitionOf = ({ backlog: _backlog, recentProblems: _problems, ...handler }: ListedHandler): EventHandler =>
+const definitionOf = ({ backlog: _backlog, recentProblems: _problems, ...handler }: EventHandlerView): EventHandler =>
   handler;
 
 /** Handlers as a form edits them: without what changes by itself, and saved whole. */
@@ -20,6 +17,6 @@ export const definitions = {
   delete: (name: string): Promise<void> => api().eventHandlers.delete(name),
 };
 
-export function useHandlers(): UseQueryResult<ListedHandler[]> {
+export function useHandlers(): UseQueryResult<EventHandlerView[]> {
   return useQuery({ queryKey: ["event-handlers"], queryFn: () => api().eventHandlers.list(), refetchInterval: 5000 });
 }

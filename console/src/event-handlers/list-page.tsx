@@ -2,7 +2,7 @@ import { Pause, Play, Plus, Zap } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { paths } from "../paths.ts";
-import type { EventAction } from "../sdk.ts";
+import type { EventAction, EventHandlerView } from "../sdk.ts";
 import { useDisabledBadge, useGroupColumn } from "../session/groups.tsx";
 import { useMay } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
@@ -15,7 +15,7 @@ import { Empty } from "../ui/states.tsx";
 import type { Column } from "../ui/table.tsx";
 import { handlerWords } from "../words/event-handlers.ts";
 import { uiWords } from "../words/ui.ts";
-import { type ListedHandler, definitions, useHandlers } from "./handlers.ts";
+import { definitions, useHandlers } from "./handlers.ts";
 
 /** The handler is read again first, as the list may be older than someone's change. */
 async function setActive(name: string, active: boolean): Promise<void> {
@@ -36,7 +36,7 @@ export function Component(): ReactNode {
   const inWords = ({ action, start_workflow: start }: EventAction): string =>
     action === "start_workflow" && start ? t.starts(start.name) : t.action.options[action];
 
-  const columns: Column<ListedHandler>[] = [
+  const columns: Column<EventHandlerView>[] = [
     { header: ui.name, share: 22, cell: ({ name }) => <Link to={paths.eventHandler(name)}>{name}</Link> },
     ...useGroupColumn(),
     { header: t.event.label, share: 28, cell: ({ event }) => <code>{event}</code> },

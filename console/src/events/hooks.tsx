@@ -5,7 +5,7 @@ import { api } from "../api.ts";
 import { DEFAULT_OWNER, type HookView, type JsonObject } from "../sdk.ts";
 import { useGroupColumn } from "../session/groups.tsx";
 import { basePath, namespace } from "../session/place.ts";
-import { useMay } from "../session/session.ts";
+import { useMay, useSession } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
 import { ActionDialog } from "../ui/action-dialog.tsx";
 import { useAction } from "../ui/action.ts";
@@ -52,6 +52,8 @@ export function Hooks(): ReactNode {
   const access = useWords(accessWords);
   const ui = useWords(uiWords);
   const may = useMay();
+  // While log-in is off there are no tokens, and a hook with a secret admits only its signature.
+  const isOpen = useSession().identity.kind === "ANYONE";
   const query = useHooks();
   const [editing, setEditing] = useState<HookView>();
   const [sendingTo, setSendingTo] = useState<string>();
@@ -62,10 +64,10 @@ export function Hooks(): ReactNode {
   });
 
   function buttons(hook: HookView): ReactNode {
-    const { name, group } = hook;
+    const { name, group, secret } = hook;
     return (
       <>
-        {may("operate", group) && (
+        {may("operate", group) && !(isOpen && secret) && (
           <IconButton small icon={Send} label={t.sendTo(name)} onClick={() => setSendingTo(name)} />
         )}
         {may("define", group) && (
@@ -73,6 +75,11 @@ export function Hooks(): ReactNode {
         )}
       </>
     );
+  }
+
+  function admits({ secret, signatureHeader: header }: HookView): string {
+    if (isOpen) return secret ? t.bySignature(header) : t.anyone;
+    return secret ? t.byEither(header) : t.byToken;
   }
 
   const columns: Column<HookView>[] = [
@@ -89,7 +96,7 @@ export function Hooks(): ReactNode {
         </span>
       ),
     },
-    { header: t.admits, cell: ({ secret, signatureHeader }) => (secret ? t.bySignature(signatureHeader) : t.byToken) },
+    { header: t.admits, cell: admits },
     ...useGroupColumn(query.data),
     { header: ui.actions, hidesHeader: true, end: true, cell: buttons },
   ];

@@ -81,7 +81,8 @@ export function Viewport({ layout: { left, right, height }, reveal, children }: 
   useLayoutEffect(() => frame(), [isFitted, reveal?.key]);
 
   function grab(event: PointerEvent<HTMLElement>): void {
-    const isGround = event.target !== event.currentTarget && !(event.target as Element).closest("button, [draggable]");
+    const isGround =
+      event.target !== event.currentTarget && !(event.target as Element).closest("a, button, [draggable]");
     if (isGround && event.pointerType === "mouse" && event.button === 0)
       event.currentTarget.setPointerCapture(event.pointerId);
   }
