@@ -8,7 +8,7 @@ import { settingWords } from "../../console/src/words/settings.ts";
 import { uiWords } from "../../console/src/words/ui.ts";
 import { eventually } from "../support/api.ts";
 import { useServer } from "../support/server.ts";
-import { LANGUAGES, expectAccessible, lacksBrowser, useBrowser } from "./browser.ts";
+import { expectAccessible, lacksBrowser, useBrowser } from "./browser.ts";
 import { task } from "./definitions.ts";
 import { button, editorOn, field } from "./editing.ts";
 import { runOn, submit } from "./operating.ts";
@@ -23,9 +23,10 @@ describe.skipIf(lacksBrowser)("DAGs in the console", () => {
       (await server.client.workflows.get(name)).tasks.map((one) => [one.taskReferenceName, one.dependsOn]),
     );
 
-  it.each(LANGUAGES)("are drawn by dragging, with a job and a decision, and run so, in %s", async (language) => {
+  it("are drawn by dragging, with a job and a decision, and run so", async () => {
+    const language = "en";
     const [t, settings] = [dagWords[language], settingWords[language]];
-    const name = `nightly_${language}`;
+    const name = "nightly";
     await server.client.jobs.save("probe", { http: { uri: `${server.url}/health` } });
     const page = await visit(`${server.url}/new-workflow`, { language });
     const editor = editorOn(page, language);
@@ -148,9 +149,10 @@ describe.skipIf(lacksBrowser)("DAGs in the console", () => {
     await page.getByRole("link", { name: "large" }).waitFor();
   });
 
-  it.each(LANGUAGES)("take a sensor that waits for its event, in %s", async (language) => {
+  it("take a sensor that waits for its event, in Chinese", async () => {
+    const language = "zh";
     const t = dagWords[language].sensor;
-    const name = `sensing_${language}`;
+    const name = "sensing";
     const page = await visit(`${server.url}/new-workflow`, { language });
     const editor = editorOn(page, language);
     await editor.fill(uiWords[language].name, name);

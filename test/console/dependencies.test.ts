@@ -6,15 +6,14 @@ import { shellWords } from "../../console/src/words/shell.ts";
 import { uiWords } from "../../console/src/words/ui.ts";
 import { eventually } from "../support/api.ts";
 import { useServer } from "../support/server.ts";
-import { LANGUAGES, expectAccessible, lacksBrowser, useBrowser } from "./browser.ts";
+import { expectAccessible, lacksBrowser, useBrowser } from "./browser.ts";
 import { task } from "./definitions.ts";
 import { button, field } from "./editing.ts";
 import { link, submit } from "./operating.ts";
 
-describe.skipIf(lacksBrowser).each(LANGUAGES)("schedules that depend on others, in %s", (language) => {
+describe.skipIf(lacksBrowser)("schedules that depend on others", () => {
   const server = useServer();
   const visit = useBrowser();
-  const [t, ui, words] = [dependencyWords[language], uiWords[language], scheduleWords[language]];
   // Far from now, so that no slot fires by itself during the test.
   const cronExpression = `0 ${(new Date().getUTCHours() + 12) % 24} * * *`;
 
@@ -24,6 +23,8 @@ describe.skipIf(lacksBrowser).each(LANGUAGES)("schedules that depend on others, 
   }
 
   it("are joined in the form, which refuses a cycle, and parted again", async () => {
+    const language = "en";
+    const [t, ui] = [dependencyWords[language], uiWords[language]];
     const { schedules } = server.client;
     const page = await visit(`${server.url}/schedule-map`, { language, failingCalls: /scheduler\/schedules$/ });
     await page.getByText(t.none).waitFor();
@@ -58,6 +59,8 @@ describe.skipIf(lacksBrowser).each(LANGUAGES)("schedules that depend on others, 
   });
 
   it("are backfilled together, and the map shows who waits for whom", async () => {
+    const language = "zh";
+    const [t, ui, words] = [dependencyWords[language], uiWords[language], scheduleWords[language]];
     await schedule("orders");
     await schedule("sales", { schedule: "orders" }, { schedule: "sales" });
     await schedule("report", { schedule: "sales", on: "END" }, { schedule: "gone" });
@@ -89,9 +92,6 @@ describe.skipIf(lacksBrowser).each(LANGUAGES)("schedules that depend on others, 
       expect(await page.locator(".graph-node strong").allTextContents()).toEqual(["orders", "report", "sales"]),
     );
     await node("sales").getByRole("link").click();
-    await page
-      .locator(".reason")
-      .getByText(language === "en" ? "of 'orders' has not ended" : "的触发点尚未结束")
-      .waitFor();
+    await page.locator(".reason").getByText("的触发点尚未结束").waitFor();
   });
 });

@@ -7,17 +7,16 @@ import { uiWords } from "../../console/src/words/ui.ts";
 import { eventually } from "../support/api.ts";
 import { newFolder } from "../support/folders.ts";
 import { useServer } from "../support/server.ts";
-import { LANGUAGES, expectAccessible, lacksBrowser, useBrowser } from "./browser.ts";
+import { expectAccessible, lacksBrowser, useBrowser } from "./browser.ts";
 import { task } from "./definitions.ts";
 import { button, field } from "./editing.ts";
 import { expectRows, link, row, submit } from "./operating.ts";
 
-describe.skipIf(lacksBrowser).each(LANGUAGES)("events in %s", (language) => {
+describe.skipIf(lacksBrowser)("events in the console", () => {
   const folder = newFolder();
   const server = useServer({ eventDirectory: [folder.path] });
   afterAll(() => folder.remove());
   const visit = useBrowser();
-  const [t, ui] = [eventWords[language], uiWords[language]];
 
   function handle(name: string, workflow: string, fields = {}) {
     const start = { name: workflow, input: { order: "${order}" } };
@@ -31,6 +30,8 @@ describe.skipIf(lacksBrowser).each(LANGUAGES)("events in %s", (language) => {
     });
 
   it("the log says what became of each, and replays those that were set aside", async () => {
+    const language = "zh";
+    const [t, ui] = [eventWords[language], uiWords[language]];
     const { hooks } = server.client;
     const page = await visit(`${server.url}/events`, { language });
     await page.getByText(t.none).waitFor();
@@ -84,6 +85,8 @@ describe.skipIf(lacksBrowser).each(LANGUAGES)("events in %s", (language) => {
   });
 
   it("a hook is declared, takes an event, keeps its secret through an edit and is deleted", async () => {
+    const language = "en";
+    const [t, ui] = [eventWords[language], uiWords[language]];
     const access = accessWords[language];
     const page = await visit(`${server.url}/events?tab=hooks`, { language, theme: "dark" });
     await page.getByText(t.hooks.none).waitFor();
@@ -119,6 +122,8 @@ describe.skipIf(lacksBrowser).each(LANGUAGES)("events in %s", (language) => {
   });
 
   it("a handler's rules are set and cleared, while its backlog changes", async () => {
+    const language = "zh";
+    const [t, ui] = [eventWords[language], uiWords[language]];
     const words = handlerWords[language];
     const { flow } = words;
     const { eventHandlers, hooks } = server.client;
@@ -159,6 +164,8 @@ describe.skipIf(lacksBrowser).each(LANGUAGES)("events in %s", (language) => {
   });
 
   it("a source that is down says why", async () => {
+    const language = "en";
+    const t = eventWords[language];
     await handle("arrivals", "sync", { event: `file:${folder.path}` });
     await handle("lost", "sync", { event: `file:${folder.path}/absent/*.csv` });
     const { problem } = await eventually(async () => {

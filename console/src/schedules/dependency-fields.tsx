@@ -24,7 +24,7 @@ function Row({
   const names = useEverySchedule().data?.map(({ name }) => name);
   const change = (part: Partial<ScheduleDependency>): void => onChange({ ...value, ...part });
   return (
-    <div className="field-row">
+    <div className="field-row dependency-row">
       <TextField
         required
         label={t.upstream}

@@ -1,7 +1,7 @@
 import "./schedules.css";
 
 import { useQuery } from "@tanstack/react-query";
-import { Network, Pencil, Rewind, Trash2, Zap } from "lucide-react";
+import { Pencil, Rewind, Trash2, Zap } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link, useNavigate, useParams } from "react-router";
 import { api } from "../api.ts";
@@ -85,9 +85,8 @@ function Upstream({ schedule: { name, dependsOn = [] } }: Props): ReactNode {
           {on !== "SUCCESS" && <span className="muted"> ({words.on[on]})</span>}
         </span>
       ))}
-      <LinkButton small icon={Network} to={paths.scheduleMap(name)}>
-        {t.onMap}
-      </LinkButton>
+      <span aria-hidden>·</span>
+      <Link to={paths.scheduleMap(name)}>{t.onMap}</Link>
     </span>
   );
 }

@@ -50,7 +50,7 @@ export const dependencyWords = dictionary(
     noSlot: "尚未触发",
     waitsForItself: "等待自己的上一个触发点",
     waitsFor: (names) => `等待 ${names}`,
-    follow: { label: "遵循依赖关系", hint: "每个触发点都等待上游，所有下游也会一并补数。" },
-    downstream: (list) => `同时补下游：${list}`,
+    follow: { label: "遵循依赖关系", hint: "每个触发点都等待上游，所有下游也会一并补跑。" },
+    downstream: (list) => `同时补跑下游：${list}`,
   },
 );

@@ -16,7 +16,7 @@ const inChinese = translating([
   [/^Waits for run (\S+) to end$/, "等待运行 $1 结束"],
   [/^Replaced by the slot of (\S+) of the schedule '(.*)'$/s, "已被 $2 在 $1 的触发点取代"],
   [/^Paused by itself after (\d+) failed runs?(?: in a row)?$/, "连续失败 $1 次后自动暂停"],
-  [/^The backfill was canceled$/, "补数已取消"],
+  [/^The backfill was canceled$/, "补跑已取消"],
   [/^There is no schedule '(.*)'/s, "定时计划 $1 不存在"],
   [/^The slot of (\S+) of '(.*)' has not ended/s, "$2 在 $1 的触发点尚未结束"],
   [/^The slot of (\S+) of '(.*)' failed/s, "$2 在 $1 的触发点失败了"],
