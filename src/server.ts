@@ -26,6 +26,7 @@ import { Sandbox } from "./expressions/sandbox.ts";
 import { Admission } from "./gateways/admission.ts";
 import type { GatewayParts } from "./gateways/executor.ts";
 import { Refusals } from "./gateways/refusals.ts";
+import { XxlJobGateway } from "./gateways/xxl-job/gateway.ts";
 import { Fleet } from "./jobs/fleet.ts";
 import { Watch } from "./jobs/watch.ts";
 import { createLogger } from "./logging.ts";
@@ -167,12 +168,13 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
   const refusals = new Refusals(runtime, log);
   const admission = new Admission({ directory, secrets, refusals, insecureNoAuth: settings.insecureNoAuth });
   const gatewayParts: GatewayParts = { runtime, reader, presence, fleet, admission, refusals, log };
-  const gateways: { stop(): Promise<void> }[] = [];
   const mailer = new Mailer(settings);
   const { defaultZone } = settings;
   const publicUrl = (): string => settings.publicUrl ?? url;
   const courier = new Courier({ client, mailer, seal, catalog, clock, defaultZone, publicUrl });
   const lookout = new Lookout({ runtime, catalog, presence, namespaces, log, sources: (one) => readers.of(one) });
+  const xxlJob = settings.xxlJob ? new XxlJobGateway(gatewayParts, client) : undefined;
+  const gateways: { stop(): Promise<void> }[] = xxlJob ? [xxlJob] : [];
   const services = {
     store,
     runtime,
@@ -182,6 +184,7 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
     presence,
     fleet,
     refusals,
+    xxlJob,
     feeds,
     intake,
     readers,

@@ -111,6 +111,7 @@ export const settingsSchema = z.strictObject({
     .describe("how long work in hand may take once the server is told to stop"),
   withWorker: flag.default(false).describe("also run a worker, which runs jobs' own commands on this machine"),
   workerConfig: z.string().min(1).optional().describe("a YAML file with that worker's handlers and settings"),
+  xxlJob: flag.default(false).describe("let XXL-JOB's executors attach, at /xxl-job-admin"),
   retentionDays: integer(0, 36_500)
     .default(30)
     .describe("how long history is kept where a workflow does not say; 0 means for ever"),

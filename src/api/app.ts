@@ -47,6 +47,7 @@ import { userRoutes } from "./users.ts";
 import { Request, acceptSockets, workerSocketRoute } from "./worker-socket.ts";
 import { workerRoutes } from "./workers.ts";
 import { workflowRoutes } from "./workflows.ts";
+import { xxlJobRoutes } from "./xxl-job.ts";
 
 /** A name of the greatest length, with every character percent-encoded. */
 const MAX_PARAM_LENGTH = LIMITS.nameCharacters * 9;
@@ -155,6 +156,7 @@ export async function createApp(parts: Omit<Services, "door">): Promise<FastifyI
     if (tag === "Schedules" && !settings.scheduler) continue;
     for (const declare of resources) declare(routesOn(app, runtime, tag), services);
   }
+  if (services.xxlJob) xxlJobRoutes(app, services.xxlJob, services);
   healthRoutes(app, services);
   metricsRoute(app, services);
   await app.register((scope) => consoleRoutes(scope, services));

@@ -22,7 +22,7 @@ export const errorSchema = z
   })
   .meta({ id: "Error" });
 
-function worded(error: FastifyError | DownbeatError, { routeOptions }: FastifyRequest): DownbeatError {
+export function worded(error: FastifyError | DownbeatError, { routeOptions }: FastifyRequest): DownbeatError {
   if (error instanceof DownbeatError) return error;
   const { statusCode = 500 } = error;
   if (statusCode === 413)

@@ -4,6 +4,7 @@ import type { Seal } from "../access/seal.ts";
 import type { Secrets } from "../access/secrets.ts";
 import type { Refusals } from "../gateways/refusals.ts";
 import type { Courier } from "../alerts/courier.ts";
+import type { XxlJobGateway } from "../gateways/xxl-job/gateway.ts";
 import type { Fleet } from "../jobs/fleet.ts";
 import type { Metrics } from "../metrics/metrics.ts";
 import type { Feeds } from "../outbound/feeds/feeds.ts";
@@ -31,6 +32,7 @@ export interface Services {
   presence: Presence;
   fleet: Fleet;
   refusals: Refusals;
+  xxlJob: XxlJobGateway | undefined;
   feeds: Feeds;
   intake: Intake;
   readers: Readers;

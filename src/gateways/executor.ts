@@ -1,5 +1,6 @@
 /** Another scheduler's executor, which the fleet takes for a connected worker. A driver speaks its protocol. */
 import type { Logger } from "pino";
+import type { SessionHead } from "../engine/sessions.ts";
 import type { Fleet } from "../jobs/fleet.ts";
 import type { Link, Member } from "../jobs/member.ts";
 import { isPassing } from "../model/errors.ts";
@@ -50,6 +51,8 @@ export interface Driver {
   cancel(task: Fenced): Promise<void> | void;
   /** About once a second, and never twice at once. */
   look?(): Promise<void>;
+  /** For BUSY_OVER: it runs something of the job beside the tasks that it holds. */
+  isBusyWith?(job: string): boolean;
   /** This node no longer looks after the executor. Another may go on with its tasks. */
   close?(): void;
 }
@@ -64,7 +67,10 @@ export class Executor<D extends Driver = Driver> implements Link {
   member!: Member;
   /** When it said that it is stopping. */
   leftAt: number | undefined;
-  #isReachable = true;
+  /** It has been out of reach for a while, and serves no handler until it is `reached`. */
+  isWithdrawn = false;
+  /** By `performance.now()`. */
+  unreachableSince: number | undefined;
   #isLooking = false;
   readonly #parts: GatewayParts;
   #onGreeted!: () => void;
@@ -85,13 +91,13 @@ export class Executor<D extends Driver = Driver> implements Link {
   }
 
   get isReachable(): boolean {
-    return this.#isReachable;
+    return this.unreachableSince === undefined;
   }
 
   greeted(member: Member): void {
     this.member = member;
     this.#onGreeted();
-    this.#parts.refusals.forget({ ...this.note, ...this.owner });
+    if (this.isReachable) this.#parts.refusals.forget({ ...this.note, ...this.owner });
   }
 
   #call(work: () => Promise<void> | void): void {
@@ -107,6 +113,17 @@ export class Executor<D extends Driver = Driver> implements Link {
 
   adopt(task: Fenced): void {
     this.#call(() => this.driver.adopt(task));
+  }
+
+  isBusyWith(job: string): boolean {
+    return this.driver.isBusyWith?.(job) ?? false;
+  }
+
+  /** Asks the database whether this node still has its session. */
+  async isStillOurs(): Promise<boolean> {
+    const head = (await this.#parts.runtime.store.rows.head("sessions", this.member.id))?.head as
+      SessionHead | undefined;
+    return head?.connection === this.member.connection && !head.ending;
   }
 
   /** Its group may have been deleted, or given another token. While the database is away, neither can happen. */
@@ -155,14 +172,15 @@ export class Executor<D extends Driver = Driver> implements Link {
 
   /** It gets no tasks until it is `reached`, and the console says why. */
   unreachable(why: string): void {
-    this.#isReachable = false;
+    this.unreachableSince ??= performance.now();
     if (this.leftAt === undefined) this.#parts.refusals.note({ ...this.note, ...this.owner }, "UNREACHABLE", why);
     this.#update();
   }
 
   reached(): void {
-    if (!this.#isReachable) this.#parts.refusals.forget({ ...this.note, ...this.owner });
-    this.#isReachable = true;
+    if (!this.isReachable) this.#parts.refusals.forget({ ...this.note, ...this.owner });
+    this.unreachableSince = undefined;
+    this.isWithdrawn = false;
     this.#update();
   }
 
@@ -172,6 +190,6 @@ export class Executor<D extends Driver = Driver> implements Link {
   }
 
   #update(): void {
-    this.member.rest(!this.#isReachable || this.leftAt !== undefined);
+    this.member.rest(!this.isReachable || this.leftAt !== undefined);
   }
 }

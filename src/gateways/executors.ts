@@ -17,6 +17,7 @@ const EVERY_MS = 1000;
 const TAKE_OVER_MS = 4000;
 /** An executor says that it is leaving before it reports the tasks that this has interrupted. */
 const LAST_RESULTS_MS = 15_000;
+const WITHDRAW_MS = 3000;
 const MAX_GAP_MS = 5000;
 
 export interface Protocol<D extends Driver> {
@@ -121,11 +122,18 @@ export class Executors<D extends Driver> {
     await this.#parts.fleet.take(reporter, { logs, progress, results });
   }
 
-  #greet(owner: Owner, note: Note, token: string | undefined, stored?: Session): Promise<Executor<D>> {
+  #greet(
+    owner: Owner,
+    note: Note,
+    token: string | undefined,
+    stored?: Pick<Session, "serial">,
+    unreachableSince?: number,
+  ): Promise<Executor<D>> {
     const { runtime, fleet } = this.#parts;
     const session = this.sessionOf(owner, note.key);
     const greet = async (): Promise<Executor<D>> => {
       const executor = new Executor(this.#parts, owner, note, token, this.#protocol.drive);
+      Object.assign(executor, { unreachableSince, isWithdrawn: unreachableSince !== undefined });
       const hello: Hello = {
         type: "hello",
         protocol: 1,
@@ -151,7 +159,7 @@ export class Executors<D extends Driver> {
   async #offer(executor: Executor<D>): Promise<Pick<Hello, "handlers" | "labels">> {
     const { gateway, labels } = executor.note;
     const handlers = this.#protocol.handlers(await this.#served.of(executor.owner), executor);
-    return { handlers, labels: { ...labels, gateway } };
+    return { handlers: executor.isWithdrawn ? [] : handlers, labels: { ...labels, gateway } };
   }
 
   async #revise(executor: Executor<D>): Promise<void> {
@@ -190,7 +198,12 @@ export class Executors<D extends Driver> {
     const { member, leftAt } = executor;
     const now = runtime.clock.now();
     const isSilent = (time = 0): boolean => now - Math.max(time, this.#listeningSince) > this.#protocol.silenceMs;
-    if (leftAt === undefined && !isSilent(this.#heardAt.get(member.id))) return this.#revise(executor);
+    if (leftAt === undefined && !isSilent(this.#heardAt.get(member.id))) {
+      const isOutOfReach = performance.now() - (executor.unreachableSince ?? Infinity) > WITHDRAW_MS;
+      return isOutOfReach && !executor.isWithdrawn && member.load === 0
+        ? this.#withdraw(executor)
+        : this.#revise(executor);
+    }
 
     const heardAt = await presence.lastPoll(heartbeats(member.id));
     this.#heardAt.set(member.id, heardAt);
@@ -202,6 +215,13 @@ export class Executors<D extends Driver> {
       member.close();
       await fleet.end(member, true);
     }
+  }
+
+  /** Its heartbeats may go on for ever. Ending its session ends the broadcasts that wait for it, and no more come. */
+  async #withdraw({ owner, note, token, member, unreachableSince }: Executor<D>): Promise<void> {
+    await Promise.allSettled(member.reporting.values());
+    await this.#parts.fleet.end(member);
+    await this.#greet(owner, note, token, member.hello, unreachableSince);
   }
 
   async #takeOver(): Promise<void> {

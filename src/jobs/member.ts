@@ -21,6 +21,8 @@ export interface Link {
    * running all the same: it is handed to this, and not put back.
    */
   adopt?(task: Fenced): void;
+  /** Whether the worker runs something of a job beside the tasks that it holds. */
+  isBusyWith?(job: string): boolean;
   /** Stored with the session, for the node that takes it over. */
   readonly note?: object;
 }
@@ -102,7 +104,8 @@ export class Member implements Candidate {
   }
 
   tasksOf(job: string): number {
-    return [...this.hands.values(), ...this.#places].filter((one) => one.job === job).length;
+    const held = [...this.hands.values(), ...this.#places].filter((one) => one.job === job).length;
+    return held || Number(this.link.isBusyWith?.(job) ?? false);
   }
 
   open(): void {

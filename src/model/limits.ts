@@ -4,6 +4,7 @@ const MEGABYTE = 1024 * 1024;
 export const LIMITS = {
   bodyBytes: 32 * MEGABYTE,
   publicBodyBytes: MEGABYTE,
+  executorResultsBytes: 8 * MEGABYTE,
   payloadCharacters: 10 * MEGABYTE,
   variablesCharacters: 256 * 1024,
   jsonDepth: 256,

@@ -1,0 +1,61 @@
+/** The server's calls to one executor. Each throws if it gets no reply that an executor would give. */
+import { messageOf } from "../../model/errors.ts";
+import { type JsonObject, parseJsonOrText, stringifyJson } from "../../model/json.ts";
+import type { HttpClient } from "../../outbound/http-client.ts";
+import type { Executor } from "../executor.ts";
+import { type LogPage, type Reply, SUCCESS, TOKEN_HEADER, replySchema } from "./messages.ts";
+
+const CALL_MS = 3000;
+/** An executor compiles Groovy before it answers. */
+const RUN_MS = 10_000;
+
+export const causeOf = (error: unknown): string => messageOf(error) || String((error as NodeJS.ErrnoException).code);
+
+export class Calls {
+  readonly #client: HttpClient;
+  readonly #executor: Pick<Executor, "note" | "token">;
+
+  constructor(client: HttpClient, executor: Pick<Executor, "note" | "token">) {
+    this.#client = client;
+    this.#executor = executor;
+  }
+
+  async #post(route: string, body: JsonObject, timeoutMs = CALL_MS): Promise<Reply> {
+    const { note, token } = this.#executor;
+    const headers = new Headers({ "content-type": "application/json;charset=UTF-8" });
+    if (token) headers.set(TOKEN_HEADER, token);
+    const request = { uri: `${note.address}/${route}`, method: "POST", headers, body: stringifyJson(body) };
+    const { status, text } = await this.#client.send(
+      { ...request, connectMs: CALL_MS, readMs: timeoutMs },
+      AbortSignal.timeout(timeoutMs),
+    );
+    const reply = replySchema.safeParse(parseJsonOrText(text)).data;
+    if (!reply) throw new Error(`The answer to /${route} (HTTP ${status}) is not an executor's`);
+    return reply;
+  }
+
+  async beat(): Promise<void> {
+    const { code, msg } = await this.#post("beat", {});
+    if (code !== SUCCESS) throw new Error(`It refuses /beat: ${msg ?? `code ${code}`}`);
+  }
+
+  async isIdle(jobId: number): Promise<boolean> {
+    return (await this.#post("idleBeat", { jobId })).code === SUCCESS;
+  }
+
+  /** Gives the reason if it is refused. */
+  async run(run: JsonObject): Promise<string | undefined> {
+    const { code, msg } = await this.#post("run", run, RUN_MS);
+    return code === SUCCESS ? undefined : (msg ?? `code ${code}`);
+  }
+
+  async kill(jobId: number): Promise<void> {
+    await this.#post("kill", { jobId });
+  }
+
+  async log(logId: number, logDateTim: number, fromLineNum: number): Promise<LogPage> {
+    const { content, data = content, code, msg } = await this.#post("log", { logId, logDateTim, fromLineNum });
+    if (code !== SUCCESS || !data) throw new Error(`It refuses /log: ${msg ?? `code ${code}`}`);
+    return data;
+  }
+}

@@ -1,0 +1,191 @@
+/**
+ * One task on one executor, from its turn to its end. It is sent once at most: where nobody can say what became of it,
+ * the attempt ends as lost, with the reason.
+ */
+import { setTimeout as sleep } from "node:timers/promises";
+import { parseTaskId } from "../../model/ids.ts";
+import type { JsonObject } from "../../model/json.ts";
+import { LIMITS } from "../../model/limits.ts";
+import type { Assignment, Fenced, WorkerResult } from "../../model/worker-protocol.ts";
+import type { Executor, GatewayParts } from "../executor.ts";
+import { type Calls, causeOf } from "./calls.ts";
+import { LogCopy, headingIn } from "./log.ts";
+import { failureOf, jobIdOf, runOf } from "./messages.ts";
+
+/** For a call that is still on its way to the executor, and for a handler to end once it has been interrupted. */
+const SETTLE_MS = 5000;
+/** A Java executor sends a result again every 30 seconds until it is taken. */
+const RESULT_MS = 45_000;
+/** How long a stop is tried. */
+const KILL_MS = 90_000;
+/** An executor waits 3 seconds for the answer to a result. */
+const LAST_LINES_MS = 1500;
+/** An executor reads a log from its start for every call, so an old one is asked for less often. */
+const [YOUNG_MS, OLD_EVERY_MS] = [60_000, 5000];
+
+export class Dispatch {
+  readonly task: Fenced;
+  /** Unknown for a task that was taken over, until its log has been read. */
+  jobId: number | undefined;
+  /** Resolves once that has been done. */
+  readonly known: Promise<void>;
+  /** Resolves once no call about it is on its way, so that none can hit the job's next task. */
+  readonly ended: Promise<void>;
+  readonly #parts: GatewayParts;
+  readonly #executor: Executor;
+  readonly #calls: Calls;
+  readonly #madeAt = performance.now();
+  #onKnown!: () => void;
+  #onEnded!: () => void;
+  #isOver = false;
+  #isWaiting: boolean;
+  /** Set once it may have been sent. */
+  #log: LogCopy | undefined;
+  /** Why it is not known to have arrived. */
+  #doubt: string | undefined;
+  #canceledAt: number | undefined;
+  #wasKilled = false;
+  #idleSince: number | undefined;
+  #lookedAt = -Infinity;
+  #work: Promise<void> | undefined;
+
+  /** Without its assignment, it was taken over. */
+  constructor(parts: GatewayParts, executor: Executor, calls: Calls, task: Fenced | Assignment) {
+    this.#parts = parts;
+    this.#executor = executor;
+    this.#calls = calls;
+    this.task = { taskId: task.taskId, fence: task.fence };
+    this.jobId = "handler" in task ? jobIdOf(task) : undefined;
+    this.#isWaiting = this.jobId !== undefined;
+    this.ended = new Promise((resolve) => (this.#onEnded = resolve));
+    this.known = Promise.race([this.ended, new Promise<void>((resolve) => (this.#onKnown = resolve))]);
+  }
+
+  /** It has certainly not been sent. */
+  get isWaiting(): boolean {
+    return this.#isWaiting && !this.#isOver;
+  }
+
+  #end(): void {
+    this.#isOver = true;
+    void Promise.allSettled([this.#work]).then(this.#onEnded);
+  }
+
+  async #do(work: () => Promise<void>): Promise<void> {
+    try {
+      await (this.#work = work());
+    } finally {
+      this.#work = undefined;
+    }
+  }
+
+  giveBack(): void {
+    if (this.#isOver) return;
+    this.#end();
+    this.#executor.giveBack(this.task);
+  }
+
+  fail(reason: string, status: WorkerResult["status"] = "FAILED"): Promise<void> {
+    this.#end();
+    return this.#executor.report({ results: [{ ...failureOf(this.task, reason), status }] });
+  }
+
+  async send(task: Assignment, work: JsonObject): Promise<void> {
+    await this.#do(async () => {
+      const time = this.#parts.runtime.clock.now();
+      const heading = { jobId: jobIdOf(task), time, offset: task.logged };
+      const log = new LogCopy(this.task, heading, this.#calls, this.#executor);
+      await log.begin();
+      // A node that takes the executor over after this has been asked will find the heading.
+      if (!(await this.#executor.isStillOurs()) || this.#isOver) return this.#end();
+      this.#isWaiting = false;
+      this.#log = log;
+      const refusal = await this.#calls.run(runOf(task, work, time)).catch((error: unknown) => {
+        this.#doubt = `The reply to the dispatch was lost (${causeOf(error)})`;
+      });
+      if (typeof refusal === "string") await this.fail(`The executor refused it: ${refusal}`);
+    });
+    if (this.#canceledAt !== undefined) await this.look();
+  }
+
+  async cancel(): Promise<void> {
+    this.#canceledAt = performance.now();
+    this.#idleSince = undefined;
+    if (!this.#isWaiting) return this.look();
+    this.#end();
+    this.#executor.release(this.task);
+  }
+
+  /** Resolves once the result is on disk. The log's last lines go before it, unless they are slow to come. */
+  async finish(result: WorkerResult): Promise<void> {
+    if (!this.#isOver) {
+      this.#isOver = true;
+      const copying = Promise.allSettled([this.#work]).then(() => this.#copyLastLines());
+      await Promise.race([copying.catch(() => {}), sleep(LAST_LINES_MS, undefined, { ref: false })]);
+      this.#end();
+    }
+    await this.#executor.report({ results: [result] });
+  }
+
+  async #copyLastLines(): Promise<void> {
+    const log = this.#log;
+    await log?.pull({ isLast: true }).catch((error: unknown) => {
+      return log.remark(`The rest of the log could not be read from the executor: ${causeOf(error)}`);
+    });
+  }
+
+  async look(): Promise<void> {
+    const now = performance.now();
+    const isOld = now - this.#madeAt > YOUNG_MS && this.#canceledAt === undefined;
+    if (this.#isOver || this.#isWaiting || this.#work || (isOld && now - this.#lookedAt < OLD_EVERY_MS)) return;
+    this.#lookedAt = now;
+    await this.#do(async () => {
+      if (!this.#log) await this.#takeOver();
+      if (this.#log && this.jobId) await this.#follow(this.#log, this.jobId);
+    });
+  }
+
+  async #takeOver(): Promise<void> {
+    const address = parseTaskId(this.task.taskId);
+    const stored = address ? await this.#parts.runtime.store.logs(address) : [];
+    const heading = headingIn(stored, this.task);
+    this.#doubt = "The server stopped while it dispatched the task";
+    if (heading) {
+      this.jobId = heading.jobId;
+      this.#onKnown();
+      this.#log = new LogCopy(this.task, heading, this.#calls, this.#executor, stored.length - heading.offset - 1);
+    } else if (stored.length < LIMITS.logLinesPerTask) this.giveBack();
+    else await this.#lose(this.#doubt);
+  }
+
+  async #follow(log: LogCopy, jobId: number): Promise<void> {
+    // Some executors answer a missing log with an error.
+    const [idle] = await Promise.allSettled([this.#calls.isIdle(jobId), log.pull()]);
+    if (this.#isOver) return;
+    const now = performance.now();
+    const isIdle = idle.status === "fulfilled" && idle.value;
+    if (idle.status === "fulfilled" && (!isIdle || log.hasBegun)) this.#doubt = undefined;
+    this.#idleSince = isIdle ? (this.#idleSince ?? now) : undefined;
+    const idleMs = now - (this.#idleSince ?? Infinity);
+
+    if (this.#canceledAt === undefined) {
+      if (idleMs < (this.#doubt ? SETTLE_MS : RESULT_MS)) return;
+      const unsaid = "The executor no longer runs the task, and has sent no result; it may have been restarted";
+      await this.#lose(this.#doubt ? `${this.#doubt}, and the executor shows no sign of it` : unsaid);
+    } else if (idleMs >= (this.#doubt || this.#wasKilled ? SETTLE_MS : 0) || now - this.#canceledAt > KILL_MS) {
+      this.#end();
+      this.#executor.release(this.task);
+      await this.#copyLastLines();
+      if (this.#wasKilled) await log.remark("The executor has not confirmed that the handler stopped");
+    } else if (!isIdle) {
+      this.#wasKilled = true;
+      // It is tried again for as long as the job is not idle.
+      await this.#calls.kill(jobId).catch(() => {});
+    }
+  }
+
+  #lose(reason: string): Promise<void> {
+    this.#end();
+    return this.#executor.lose(this.task, reason);
+  }
+}
