@@ -117,7 +117,7 @@ export function tenancyRoutes(route: Route, { directory, runtime, secrets, store
       return viewGroup(
         await directory.change(
           (draft) => {
-            const kept = executorToken === null ? undefined : draft.roster.get("group", namespace, name)?.sealedToken;
+            const kept = executorToken === "" ? undefined : draft.roster.get("group", namespace, name)?.sealedToken;
             const sealedToken = executorToken
               ? secrets.sealExecutorToken(draft.roster, { namespace, group: name }, executorToken)
               : kept;

@@ -35,10 +35,10 @@ export const groupRequestSchema = strict({
     .string()
     .trim()
     .max(1000)
-    .regex(/^[ -~]+$/, "must be printable ASCII, as it is sent in a header")
-    .nullish()
+    .regex(/^[ -~]*$/, "must be printable ASCII, as it is sent in a header")
+    .optional()
     .describe(
-      "What the group's executors send to a gateway. It is never read back; left out it stays, and null removes it",
+      "What the group's executors send to a gateway. It is never read back; left out it stays, and empty it is removed",
     ),
 });
 export const groupSchema = z

@@ -7,7 +7,7 @@ import { promisify } from "node:util";
 import { lacks } from "../support/missing.ts";
 
 const HERE = import.meta.dirname;
-const CACHE = resolve(HERE, "../../node_modules/.cache/interop");
+export const CACHE = resolve(HERE, "../../node_modules/.cache/interop");
 const JVMS = "/usr/lib/jvm";
 
 const works = (command: string, ...args: string[]) => spawnSync(command, args).status === 0;
@@ -35,7 +35,7 @@ const jdks = [process.env.JAVA_HOME, ...(existsSync(JVMS) ? readdirSync(JVMS).ma
     version: Number(/JAVA_VERSION="(\d+)/.exec(readFileSync(join(home, "release"), "utf8"))[1]),
   }))
   .toSorted((one, other) => one.version - other.version);
-const jdk = (minimum: number) => jdks.find(({ version }) => version >= minimum)?.home;
+export const jdk = (minimum: number) => jdks.find(({ version }) => version >= minimum)?.home;
 
 let maven: Promise<string> | undefined;
 export async function java(client: string, minimum: number, source = "Weather.java"): Promise<string[]> {

@@ -129,7 +129,7 @@ export class Dispatch {
 
   async #copyLastLines(): Promise<void> {
     const log = this.#log;
-    await log?.pull({ isLast: true }).catch((error: unknown) => {
+    await log?.pullRest().catch((error: unknown) => {
       return log.remark(`The rest of the log could not be read from the executor: ${causeOf(error)}`);
     });
   }

@@ -10,6 +10,7 @@ import type { Calls } from "./calls.ts";
 import { logIdOf } from "./messages.ts";
 
 const HEADING = /^Dispatching as XXL-JOB job (\d+), log (\d+)$/;
+const PYXXL_HAS_NONE = "No such logid logs.";
 
 export interface Heading {
   jobId: number;
@@ -60,13 +61,22 @@ export class LogCopy {
     return this.#store(offset, [{ log, createdTime: time }]);
   }
 
+  /** pyxxl gives a thousand lines at a time. */
+  async pullRest(): Promise<void> {
+    let copied;
+    do {
+      copied = this.#copied;
+      await this.pull({ isLast: true });
+    } while (this.#copied > copied);
+  }
+
   /** While the handler runs, the last line may be half written, so it waits until it has been seen twice. */
   async pull({ isLast = false } = {}): Promise<void> {
     const offset = this.#heading.offset + 1 + this.#copied;
     const room = LIMITS.logLinesPerTask - offset;
     if (room <= 0) return;
     const { toLineNum, logContent } = await this.#calls.log(logIdOf(this.#task), this.#heading.time, this.#copied + 1);
-    if (toLineNum <= this.#copied || !logContent) return;
+    if (toLineNum <= this.#copied || !logContent || logContent === PYXXL_HAS_NONE) return;
     const lines = logContent.replace(/\r?\n$/, "").split(/\r?\n/, room);
     const isWhole = isLast || (lines.length === 1 && lines[0] === this.#unfinished);
     this.#unfinished = isWhole ? undefined : lines.pop();

@@ -98,5 +98,7 @@ export function resultOf(task: Fenced, { handleCode, handleMsg }: Callback): Wor
   if (handleCode === SUCCESS)
     return { taskId: task.taskId, fence: task.fence, status: "COMPLETED", begun: true, output };
   const unsaid = handleCode === TIMED_OUT ? "It timed out on the executor" : `The executor reported code ${handleCode}`;
-  return { ...failureOf(task, handleMsg?.trim() || unsaid), output };
+  // Java sends a stack trace, which begins with its own reflection.
+  const cause = handleMsg?.match(/(?<=^Caused by: ).+/gm)?.at(-1);
+  return { ...failureOf(task, cause ?? (handleMsg?.trim() || unsaid)), output };
 }
