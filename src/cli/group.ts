@@ -1,5 +1,7 @@
 import { Command } from "commander";
-import { type Group, everyResult } from "../sdk/index.ts";
+import { DownbeatError } from "../model/errors.ts";
+import { type Group, type GroupInput, everyResult } from "../sdk/index.ts";
+import { readHidden } from "./terminal/asking.ts";
 import { names } from "./terminal/options.ts";
 import { type Session, action } from "./terminal/session.ts";
 import { ifStored } from "./terminal/stored.ts";
@@ -12,6 +14,7 @@ function groupTable(groups: Group[]): string[] {
     NAME: (group) => group.name,
     STATE: (group) => (group.enabled ? "enabled" : "disabled"),
     "TOKENLESS FROM": (group) => group.tokenlessFrom.join(","),
+    "EXECUTOR TOKEN": (group) => (group.hasExecutorToken ? "set" : undefined),
     DESCRIPTION: (group) => group.description,
   });
 }
@@ -21,14 +24,18 @@ async function list(session: Session): Promise<void> {
   session.show(groups, () => groupTable(groups));
 }
 
-async function change(session: Session, name: string, before: Fields | undefined, changes: Fields): Promise<void> {
-  const { description, enabled, tokenlessFrom } = { ...before, ...changes };
-  const group = await session.client.groups.save(name, { description, enabled, tokenlessFrom });
+async function change(session: Session, name: string, before: Fields | undefined, changes: GroupInput): Promise<void> {
+  const { description, enabled, tokenlessFrom, executorToken } = { ...before, ...changes };
+  const group = await session.client.groups.save(name, { description, enabled, tokenlessFrom, executorToken });
   session.show(group, () => groupTable([group]));
 }
 
-async function save(session: Session, name: string, options: Fields): Promise<void> {
-  await change(session, name, await ifStored(session.client.groups.get(name)), options);
+async function save(session: Session, name: string, options: Fields & { executorToken?: boolean }): Promise<void> {
+  const { executorToken: hasToken, ...fields } = options;
+  const before = await ifStored(session.client.groups.get(name));
+  const token = hasToken ? (await readHidden(`Token of ${name}'s executors`)).trim() : undefined;
+  if (token === "") throw new DownbeatError("INVALID", "The token is empty; --no-executor-token removes it");
+  await change(session, name, before, { ...fields, executorToken: hasToken === false ? "" : token });
 }
 
 const turning = (enabled: boolean) => async (session: Session, name: string) =>
@@ -47,6 +54,11 @@ export function groupCommand(): Command {
     .description("create a group, or change the given fields of one")
     .option("--description <text>")
     .option("--tokenless-from <ranges>", "addresses or ranges whose workers need no token, or none", names)
+    .option(
+      "--executor-token",
+      "ask for the token that its executors send to a gateway, or read it from standard input",
+    )
+    .option("--no-executor-token", "remove that token")
     .action(action(save));
   group
     .command("disable <name>")

@@ -1,11 +1,15 @@
 import { Command } from "commander";
-import { type Namespace, everyResult } from "../sdk/index.ts";
+import { type Namespace, type NamespaceInput, everyResult } from "../sdk/index.ts";
 import { type Session, action } from "./terminal/session.ts";
 import { ifStored } from "./terminal/stored.ts";
 import { table } from "./terminal/table.ts";
 
 function namespaceTable(namespaces: Namespace[]): string[] {
-  return table(namespaces, { NAME: ({ name }) => name, DESCRIPTION: ({ description }) => description });
+  return table(namespaces, {
+    NAME: ({ name }) => name,
+    "CLIENT ID": ({ clientId }) => clientId,
+    DESCRIPTION: ({ description }) => description,
+  });
 }
 
 async function list(session: Session): Promise<void> {
@@ -13,10 +17,10 @@ async function list(session: Session): Promise<void> {
   session.show(namespaces, () => namespaceTable(namespaces));
 }
 
-async function save(session: Session, name: string, options: { description?: string }): Promise<void> {
+async function save(session: Session, name: string, options: NamespaceInput): Promise<void> {
   const { namespaces } = session.namespaceless;
-  const description = options.description ?? (await ifStored(namespaces.get(name)))?.description;
-  const namespace = await namespaces.save(name, { description });
+  const { description, clientId } = { ...(await ifStored(namespaces.get(name))), ...options };
+  const namespace = await namespaces.save(name, { description, clientId: clientId || undefined });
   session.show(namespace, () => namespaceTable([namespace]));
 }
 
@@ -30,8 +34,9 @@ export function namespaceCommand(): Command {
   namespace.command("list").description("list your namespaces").action(action(list));
   namespace
     .command("save <name>")
-    .description("create a namespace, or change its description")
+    .description("create a namespace, or change the given fields of one")
     .option("--description <text>")
+    .option("--client-id <id>", 'another name, by which executors at a gateway know it; "" removes it')
     .action(action(save));
   namespace
     .command("delete <name>")

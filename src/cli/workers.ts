@@ -23,6 +23,19 @@ async function list(session: Session, options: PagingOptions): Promise<void> {
   );
 }
 
+async function refusals(session: Session, options: PagingOptions): Promise<void> {
+  const page = await session.client.workers.refusals(options);
+  session.show(page, () =>
+    pageTable(page, options.start, {
+      EXECUTOR: (refusal) => refusal.address,
+      GATEWAY: (refusal) => refusal.gateway,
+      GROUP: (refusal) => refusal.group,
+      SEEN: (refusal) => timeText(refusal.lastTime),
+      CAUSE: (refusal) => refusal.message,
+    }),
+  );
+}
+
 /** A name that several sessions have stands for none of them. */
 function sessionOf(all: WorkerView[], wanted: string): string | { problem: string } {
   const named = all.filter(({ id, workerId }) => id === wanted || workerId === wanted);
@@ -55,6 +68,9 @@ export function workersCommand(): Command {
   paged(workers.command("list", { isDefault: true }))
     .description("list the workers that are connected, or have polled in the last 30 seconds")
     .action(action(list));
+  paged(workers.command("refusals"))
+    .description("list the executors that a gateway has turned away, or could not reach, in the last five minutes")
+    .action(action(refusals));
   workers
     .command("drain <workers...>")
     .description("let workers finish their tasks and give them no new ones; each by its name or session")

@@ -10,6 +10,9 @@ import { retentionSchema } from "./workflow-def.ts";
 /** Workers that were started with `--allow-commands` serve this handler. */
 export const COMMAND_HANDLER = "downbeat:command";
 
+/** XXL-JOB's executors serve this handler, for a job whose `input` holds `glueType` and `glueSource`. */
+export const GLUE_HANDLER = "xxl-job:glue";
+
 export const handlerName = name.refine((text) => !text.startsWith("downbeat:"), "must not begin with downbeat:");
 
 /** The fields of an HTTP task's request. */

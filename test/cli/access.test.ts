@@ -4,6 +4,7 @@ import { readFileSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { Client } from "../../src/sdk/index.ts";
+import { StandIn } from "../gateways/xxl-job-executor.ts";
 import { lacks } from "../support/missing.ts";
 import { BIN } from "../support/server-process.ts";
 import { useServers } from "../support/server.ts";
@@ -187,6 +188,21 @@ describe("namespaces and groups", () => {
     expect(await cli.ok("namespace list")).toMatch(/预发 +Staging/);
     await cli.ok("namespace delete 预发");
     expect(await cli.json("namespace list")).toMatchObject([{ name: "default" }]);
+  });
+
+  it("take their executors' token and id, and list the executors that are refused", async () => {
+    const { server, cli } = await open({ xxlJob: true });
+    await cli.ok("namespace save default --client-id dev");
+    await cli.ok("namespace save default --description Main");
+    expect(await cli.fails("group save shop --executor-token", piped(""))).toContain("The token is empty");
+    await cli.ok("group save shop --executor-token", piped("old-token"));
+    expect(await cli.ok("group save shop --description Shop")).toMatch(/shop +enabled +set +Shop/);
+
+    const executor = await StandIn.listen(server, "shop", { admin: `${server.url}/xxl-job-admin/dev`, token: "x" });
+    await executor.register();
+    expect(await cli.ok("workers refusals")).toMatch(/xxl-job +shop .*The token is not that of the group/);
+    expect(await Object.assign(executor, { token: "old-token" }).register()).toMatchObject({ code: 200 });
+    expect(await cli.json("group save shop --no-executor-token")).toMatchObject({ hasExecutorToken: false });
   });
 
   it("survive export, apply and diff, and narrow the list of runs", async () => {

@@ -1,11 +1,13 @@
 import { describe, expect, test, vi } from "vitest";
 import { terminal } from "../cli/terminal.ts";
+import { StandIn } from "../gateways/xxl-job-executor.ts";
 import { useDatabases } from "../support/databases.ts";
 import { mariadbd } from "../support/mariadb.ts";
 import { lacks } from "../support/missing.ts";
 import { freePort } from "../support/ports.ts";
+import { useServers } from "../support/server.ts";
 import { ZONE, importPaths } from "./importing.ts";
-import { moveIn, runOf, serverWithWorker } from "./moving.ts";
+import { moveIn, serverWithWorker } from "./moving.ts";
 
 const USUAL = {
   id: 0,
@@ -69,6 +71,7 @@ const JOBS = [
 
 describe.skipIf(lacks(mariadbd, "MariaDB: install it, or put mariadbd on the PATH"))("XXL-JOB's tables", () => {
   const databases = useDatabases("MariaDB");
+  const start = useServers();
 
   async function adminWith(jobs, firstApp = "orders") {
     const [url, server] = [await databases(), await databases.server()];
@@ -119,7 +122,6 @@ describe.skipIf(lacks(mariadbd, "MariaDB: install it, or put mariadbd on the PAT
       /group id 2: The addresses of billing/,
       /id 1: alarm_email is not/,
       /id 2: This was switched off/,
-      /id 4: .*does not exist yet/,
     ]) {
       expect(warnings).toContainEqual(expect.stringMatching(said));
     }
@@ -184,18 +186,24 @@ describe.skipIf(lacks(mariadbd, "MariaDB: install it, or put mariadbd on the PAT
     expect(await moveIn(downbeat, `xxl-job ${await adminWith(JOBS)} --zone ${ZONE}`)).toContain("11 created");
   });
 
-  test("have shell scripts that run in order, each with its three arguments", async () => {
-    const server = await serverWithWorker();
+  test("run on an executor, a script and then its child job, each with its parameter", async () => {
+    const server = await start({ xxlJob: true });
     const downbeat = terminal(server.url);
-    const glue = {
-      glue_type: "GLUE_SHELL",
-      glue_source: `#!/bin/bash\n[[ $1 ]] && echo "$1|$2|$3" >> ${downbeat.cwd}/out`,
-    };
+    const glueSource = '#!/bin/bash\r\necho "${1} $0"\n';
     const jobs = [
-      { id: 1, job_desc: "first", ...glue, executor_param: "it's ${a} $(b)", child_jobid: "2" },
-      { id: 2, job_desc: "second", ...glue, executor_param: "二" },
+      { id: 1, job_desc: "first", glue_type: "GLUE_SHELL", glue_source: glueSource, child_jobid: "2" },
+      { id: 2, job_desc: "second", executor_param: "it's ${a} 二" },
     ];
     await moveIn(downbeat, `xxl-job ${await adminWith(jobs, "default")}`);
-    expect(await runOf(downbeat, "first-chain", "out")).toBe("it's ${a} $(b)|0|1\n二|0|1\n");
+    const executor = await StandIn.attach(server, "default");
+    const id = await server.ok("POST /workflow/first-chain", {});
+
+    const first = await executor.run();
+    expect(first).toMatchObject({ glueType: "GLUE_SHELL", glueSource, executorParams: "" });
+    await executor.finish(first);
+    const second = await executor.run(2);
+    expect(second).toMatchObject({ glueType: "BEAN", executorHandler: "handler", executorParams: "it's ${a} 二" });
+    await executor.finish(second);
+    expect((await server.ended(id)).status).toBe("COMPLETED");
   });
 });

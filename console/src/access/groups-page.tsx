@@ -1,7 +1,7 @@
 import { Pause, Play, Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api } from "../api.ts";
-import { DEFAULT_OWNER, type Group } from "../sdk.ts";
+import { DEFAULT_OWNER, type Group, type GroupInput } from "../sdk.ts";
 import { namespace } from "../session/place.ts";
 import { useSession } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
@@ -9,7 +9,7 @@ import { ActionDialog } from "../ui/action-dialog.tsx";
 import { useAction } from "../ui/action.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
-import { TextAreaField, readNames } from "../ui/form.tsx";
+import { CheckField, TextAreaField, TextField, readNames } from "../ui/form.tsx";
 import { Card, Page } from "../ui/page.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { accessWords } from "../words/access.ts";
@@ -27,9 +27,9 @@ import {
 } from "./naming.tsx";
 
 /** The group is read again first, as the page may be older than someone's change. */
-async function change(name: string, changes: Partial<Group>): Promise<void> {
-  const { description, enabled, tokenlessFrom } = { ...(await api().groups.get(name)), ...changes };
-  await api().groups.save(name, { description, enabled, tokenlessFrom });
+async function change(name: string, changes: GroupInput): Promise<void> {
+  const { description, enabled, tokenlessFrom } = await api().groups.get(name);
+  await api().groups.save(name, { description, enabled, tokenlessFrom, ...changes });
 }
 
 function GroupDialog({ editing, onClose }: DialogProps<Group>): ReactNode {
@@ -37,10 +37,13 @@ function GroupDialog({ editing, onClose }: DialogProps<Group>): ReactNode {
   const { save } = useWords(uiWords);
   const [draft, setDraft] = useState<Named>(editing ?? { name: "" });
   const [ranges, setRanges] = useState(editing?.tokenlessFrom.join("\n") ?? "");
+  const [token, setToken] = useState("");
+  const [removesToken, setRemovesToken] = useState(false);
   const { name, description } = draft;
 
   async function call(): Promise<void> {
-    const fields = { description, tokenlessFrom: readNames(ranges) };
+    const executorToken = removesToken ? "" : token.trim() || undefined;
+    const fields = { description, tokenlessFrom: readNames(ranges), executorToken };
     if (editing) return change(name, fields);
     await checkFree(api().groups, name, t);
     await api().groups.save(name, fields);
@@ -55,6 +58,19 @@ function GroupDialog({ editing, onClose }: DialogProps<Group>): ReactNode {
     >
       <NameFields isNew={!editing} value={draft} onChange={(changes) => setDraft({ ...draft, ...changes })} />
       <TextAreaField mono {...t.groups.tokenless} placeholder="10.2.0.0/16" value={ranges} onChange={setRanges} />
+      <TextField
+        mono
+        {...t.groups.executorToken}
+        type="password"
+        autoComplete="new-password"
+        placeholder={editing?.hasExecutorToken ? t.groups.keptExecutorToken : undefined}
+        disabled={removesToken}
+        value={token}
+        onChange={setToken}
+      />
+      {editing?.hasExecutorToken && (
+        <CheckField label={t.groups.removeExecutorToken} value={removesToken} onChange={setRemovesToken} />
+      )}
     </ActionDialog>
   );
 }

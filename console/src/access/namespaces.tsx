@@ -7,6 +7,7 @@ import { useSession } from "../session/session.ts";
 import { useWords } from "../shell/preferences.ts";
 import { ActionDialog } from "../ui/action-dialog.tsx";
 import { Button } from "../ui/button.tsx";
+import { TextField } from "../ui/form.tsx";
 import { Card } from "../ui/page.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { accessWords } from "../words/access.ts";
@@ -25,11 +26,12 @@ function NamespaceDialog({ editing, onClose }: DialogProps<Namespace>): ReactNod
   const t = useWords(accessWords);
   const { save } = useWords(uiWords);
   const [draft, setDraft] = useState<Named>(editing ?? { name: "" });
+  const [clientId, setClientId] = useState(editing?.clientId ?? "");
   const { name, description } = draft;
 
   async function call(): Promise<void> {
     if (!editing) await checkFree(api().namespaces, name, t);
-    await api().namespaces.save(name, { description });
+    await api().namespaces.save(name, { description, clientId: clientId.trim() || undefined });
   }
 
   return (
@@ -40,6 +42,7 @@ function NamespaceDialog({ editing, onClose }: DialogProps<Namespace>): ReactNod
       {...{ call, onClose }}
     >
       <NameFields isNew={!editing} value={draft} onChange={(change) => setDraft({ ...draft, ...change })} />
+      <TextField mono {...t.namespaces.clientId} value={clientId} onChange={setClientId} />
     </ActionDialog>
   );
 }

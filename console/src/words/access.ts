@@ -23,6 +23,7 @@ export const accessWords = dictionary(
       title: "Namespaces",
       create: "New namespace",
       current: "Shown above",
+      clientId: { label: "Id for executors", hint: "Another name, by which XXL-JOB and Snail Job executors know it." },
       deleteBody:
         "Its groups, tokens and secrets go with it. One that still has definitions or runs cannot be deleted.",
     },
@@ -34,6 +35,12 @@ export const accessWords = dictionary(
         label: "Workers without a token",
         hint: "Addresses or ranges, one a line. Whoever calls from there can take this group's tasks, with their secrets.",
       },
+      executorToken: {
+        label: "Executors' token",
+        hint: "The one that its XXL-JOB or Snail Job executors already send. It is never shown again.",
+      },
+      keptExecutorToken: "Set; leave empty to keep it",
+      removeExecutorToken: "Remove the token",
       state: "State",
       enabled: "Enabled",
       enable: "Enable",
@@ -120,6 +127,7 @@ export const accessWords = dictionary(
       title: "命名空间",
       create: "新建命名空间",
       current: "见上表",
+      clientId: { label: "执行器使用的 ID", hint: "XXL-JOB 和 Snail Job 执行器用来指代它的另一个名称。" },
       deleteBody: "其中的分组、令牌和密钥会一并删除。仍有定义或运行记录的命名空间无法删除。",
     },
     groups: {
@@ -130,6 +138,9 @@ export const accessWords = dictionary(
         label: "免令牌的 Worker 地址",
         hint: "每行一个地址或网段。来自这些地址的调用方都能领取该分组的任务及其中的密钥。",
       },
+      executorToken: { label: "执行器令牌", hint: "其 XXL-JOB 或 Snail Job 执行器现有的令牌。保存后不再显示。" },
+      keptExecutorToken: "已设置，留空则不变",
+      removeExecutorToken: "移除令牌",
       state: "状态",
       enabled: "已启用",
       enable: "启用",

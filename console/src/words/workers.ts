@@ -19,6 +19,21 @@ export const workerWords = dictionary(
     noCommands: "No online worker allows commands. Start one with: downbeat worker --allow-commands",
     noneLabelled: "None of the online workers that could do this has all of its labels.",
     allDraining: "All the workers that could do this are draining.",
+    refusals: {
+      title: "Executors that get no tasks",
+      executor: "Executor",
+      cause: "Cause",
+      detail: "Detail",
+      last: "Last time",
+      causes: {
+        UNKNOWN_NAMESPACE: "Unknown namespace",
+        UNKNOWN_GROUP: "Unknown app name or group",
+        TOKEN_MISSING: "No token sent",
+        TOKEN_WRONG: "Wrong token",
+        GROUP_HAS_NO_TOKEN: "The group has no token",
+        UNREACHABLE: "Out of reach",
+      },
+    },
   },
   {
     none: "没有在线的 Worker",
@@ -38,5 +53,20 @@ export const workerWords = dictionary(
     noCommands: "没有允许执行命令的在线 Worker。可以这样启动一个：downbeat worker --allow-commands",
     noneLabelled: "能执行它的在线 Worker 都不具备所需的全部标签。",
     allDraining: "能执行它的 Worker 都在排空中。",
+    refusals: {
+      title: "收不到任务的执行器",
+      executor: "执行器",
+      cause: "原因",
+      detail: "详情",
+      last: "最近一次",
+      causes: {
+        UNKNOWN_NAMESPACE: "命名空间不存在",
+        UNKNOWN_GROUP: "AppName 或分组不存在",
+        TOKEN_MISSING: "未携带令牌",
+        TOKEN_WRONG: "令牌错误",
+        GROUP_HAS_NO_TOKEN: "分组未设置令牌",
+        UNREACHABLE: "无法访问",
+      },
+    },
   },
 );

@@ -20,6 +20,7 @@ import { uiWords } from "../words/ui.ts";
 import { workerWords } from "../words/workers.ts";
 import { LabelBadges } from "./labels.tsx";
 import { COMMAND_HANDLER, useWorkersAs } from "./queries.ts";
+import { Refusals } from "./refusals.tsx";
 
 const LOOKS = {
   CONNECTED: { tone: "green", icon: Plug },
@@ -82,6 +83,7 @@ export function Component(): ReactNode {
   ];
   return (
     <Page title={workers}>
+      <Refusals />
       <NamedList
         label={workers}
         {...{ query, columns }}

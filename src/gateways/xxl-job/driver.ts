@@ -2,16 +2,17 @@
  * An executor can only kill a job with all its queued runs, and its handlers count on never running beside themselves.
  * So it is sent one task of a job at a time, and the others wait here.
  */
+import type { Deciding } from "../../engine/needs.ts";
 import type { Run } from "../../engine/run.ts";
+import { GLUE_HANDLER } from "../../model/job.ts";
 import type { JsonObject } from "../../model/json.ts";
 import type { Assignment, Fenced } from "../../model/worker-protocol.ts";
 import type { Routing } from "../../model/worker.ts";
 import type { HttpClient } from "../../outbound/http-client.ts";
-import type { Deciding } from "../../engine/needs.ts";
 import type { Driver, Executor, GatewayParts } from "../executor.ts";
 import { Calls, causeOf } from "./calls.ts";
 import { Dispatch } from "./dispatch.ts";
-import { GLUE_HANDLER, jobIdOf, logIdOf, workOf } from "./messages.ts";
+import { jobIdOf, logIdOf, workOf } from "./messages.ts";
 
 const PROBE_EVERY_MS = 10_000;
 

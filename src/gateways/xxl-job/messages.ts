@@ -1,7 +1,7 @@
 /** What an XXL-JOB executor and its admin say to each other, and what our tasks and results are in those words. */
 import { z } from "zod";
 import { name } from "../../model/fields.ts";
-import type { Shard } from "../../model/job.ts";
+import { GLUE_HANDLER, type Shard } from "../../model/job.ts";
 import { type JsonObject, toText } from "../../model/json.ts";
 import type { Assignment, Fenced, WorkerResult } from "../../model/worker-protocol.ts";
 import { numberFor } from "../numbers.ts";
@@ -10,8 +10,6 @@ export const GATEWAY = "xxl-job";
 export const TOKEN_HEADER = "xxl-job-access-token";
 export const [SUCCESS, FAILURE] = [200, 500];
 const TIMED_OUT = 502;
-/** For a job whose `input` holds `glueType` and `glueSource`. */
-export const GLUE_HANDLER = "xxl-job:glue";
 
 export const registrationSchema = z.object({
   registryGroup: z.literal("EXECUTOR", "must be EXECUTOR"),
