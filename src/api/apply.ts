@@ -17,7 +17,7 @@ import { DownbeatError, type Problem, invalid, isRefusal, within } from "../mode
 import { eventHandlerSchema } from "../model/event-handler.ts";
 import { type Hook, hookRequestSchema } from "../model/event.ts";
 import { name as nameSchema, parse } from "../model/fields.ts";
-import type { Job } from "../model/job.ts";
+import { GLUE_HANDLER, type Job } from "../model/job.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { Shareable } from "../model/owner.ts";
 import { taskDefSchema } from "../model/task-def.ts";
@@ -140,8 +140,11 @@ export async function applyAll(
   );
   for (const { kind, name } of isDeclared ? edits : []) {
     const stored = (await catalog.find(namespace, kind, name)) as Job | undefined;
-    if (stored && !stored.handler)
-      throw new DownbeatError("ALREADY_EXISTS", `'${name}' runs a command or an HTTP call, so no worker replaces it`);
+    if (stored && (!stored.handler || stored.handler === GLUE_HANDLER))
+      throw new DownbeatError(
+        "ALREADY_EXISTS",
+        `'${name}' runs a command, GLUE or an HTTP call, so no worker replaces it`,
+      );
   }
   let warning: Deciding<Problem[]> | undefined;
   let saved: Saved[] = [];

@@ -2,6 +2,7 @@
 import { SESSION, type SessionHead, sessionId } from "../engine/sessions.ts";
 import { namesIn } from "../engine/subject.ts";
 import { invalid, notFound } from "../model/errors.ts";
+import { GLUE_HANDLER } from "../model/job.ts";
 import type { JsonObject } from "../model/json.ts";
 import { type Scope, isWithin } from "../model/owner.ts";
 import { pageSchema } from "../model/page.ts";
@@ -48,8 +49,9 @@ function declared(kind: string, bodies: readonly JsonObject[], group: string): J
   return bodies.map((body, index) => {
     const field = ["http", "command", "sharedWith"].find((one) => body[one] != null);
     const hasCall = (body.onComplete as JsonObject | null | undefined)?.http != null;
-    if (field || hasCall) {
-      const path = `${kind}[${index}].${field ?? "onComplete.http"}`;
+    const script = ["handler", "reduce"].find((one) => body[one] === GLUE_HANDLER);
+    if (field || script || hasCall) {
+      const path = `${kind}[${index}].${field ?? script ?? "onComplete.http"}`;
       throw invalid([{ path, message: "cannot be declared by a worker; have an editor save it" }]);
     }
     return { ...body, group };

@@ -159,6 +159,8 @@ describe("with log-in on", () => {
     });
     expect(await declare({ name: "evil", command: "true" })).toBe(400);
     expect(await declare({ name: "evil", http: { uri: guarded.url } })).toBe(400);
+    expect(await declare({ name: "evil", handler: "xxl-job:glue" })).toBe(400);
+    expect(await declare({ name: "evil", handler: "a", mode: "MAP", reduce: "xxl-job:glue" })).toBe(400);
     expect(await declare({ name: "shell", handler: "a" })).toBe(409);
     expect(await declare({ name: "theirs", handler: "b" })).toBe(409);
 
