@@ -234,6 +234,16 @@ describe("routing", () => {
     expect(executors.map((one) => one.calls("run").length)).toEqual([2, 1, 1]);
   });
 
+  it("broadcasts a job that has only just been saved", async () => {
+    const { job, executor } = await setUp();
+    for (let count = 1; count <= 10; count++) {
+      await server.ok(`PUT /jobs/new-${count}`, { group: job, handler: `new-${count}`, mode: "BROADCAST" });
+      const id = await runJob(server, `new-${count}`);
+      expect((await server.run(id)).status).toBe("RUNNING");
+      await executor.finish(await executor.run(count));
+    }
+  });
+
   it("gives the shards of an executor that has just died to a live one", async () => {
     const { executors, start } = await setUp({ mode: "SHARD", shards: 4 }, 2);
     const [dead, live] = executors;

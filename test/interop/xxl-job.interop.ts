@@ -147,7 +147,8 @@ for (const { name, isJava, command } of CLIENTS)
         });
       });
 
-      test("runs Groovy GLUE", async () => {
+      // The Groovy that comes with 2.3.0 cannot read the classes of Java 17.
+      test.skipIf(name.endsWith("2.3.0"))("runs Groovy GLUE", async () => {
         const glueSource = `class Glue extends com.xxl.job.core.handler.IJobHandler {
           void execute() { com.xxl.job.core.context.XxlJobHelper.handleSuccess("sum \${1 + 2}".toString()) }
         }`;
