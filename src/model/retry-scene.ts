@@ -21,12 +21,16 @@ const ladderSchema = z.array(duration).min(1).max(1000).describe("The wait befor
 export type Backoff = string[] | z.output<typeof backoffRuleSchema>;
 
 /** A plain union would hide which field of a rule is wrong. */
-const backoffSchema = z.union([ladderSchema, payload]).transform((given, context): Backoff => {
-  if (Array.isArray(given)) return given;
-  const { data, error } = backoffRuleSchema.safeParse(given);
-  for (const { path, message } of error?.issues ?? []) context.addIssue({ code: "custom", path, message });
-  return data ?? z.NEVER;
-}) as z.ZodType<Backoff, string[] | z.input<typeof backoffRuleSchema>>;
+const backoffSchema = z
+  .union([ladderSchema, payload], {
+    error: `must be a list of 1 to 1000 durations, such as ["1m", "5m"], or a rule with a type`,
+  })
+  .transform((given, context): Backoff => {
+    if (Array.isArray(given)) return given;
+    const { data, error } = backoffRuleSchema.safeParse(given);
+    for (const { path, message } of error?.issues ?? []) context.addIssue({ code: "custom", path, message });
+    return data ?? z.NEVER;
+  }) as z.ZodType<Backoff, string[] | z.input<typeof backoffRuleSchema>>;
 
 const sceneFields = {
   ...servingFields,

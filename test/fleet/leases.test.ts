@@ -3,6 +3,7 @@ import { describe, expect } from "vitest";
 import { eventually } from "../support/api.ts";
 import { useDatabases } from "../support/databases.ts";
 import { useServer } from "../support/server.ts";
+import { noop } from "../support/tasks.ts";
 import { cutOff, listed, logsOf, statusesOf, test } from "./fleet.ts";
 
 const LONGER_THAN_A_LEASE_MS = 10_000;
@@ -30,7 +31,15 @@ describe.concurrent("leases", () => {
     expect(fences).toEqual([...new Set(fences)].sort((a, b) => a - b));
   });
 
-  test("a killed worker's task moves to another, and it leaves the list", async ({ fleet }) => {
+  test("a killed worker's task moves to another, it leaves the list, and an alert goes out", async ({ fleet }) => {
+    // The webhook starts a run, whose input shows what was sent.
+    const inbox = `${fleet.name}-inbox`;
+    await server.ok("POST /metadata/workflow", { name: inbox, tasks: [noop("heard")] });
+    await server.ok(`PUT /alerts/recipients/${inbox}`, {
+      channel: "WEBHOOK",
+      url: `${server.url}/api/workflow/${inbox}`,
+    });
+    await server.ok(`PUT /alerts/rules/${inbox}`, { on: ["WORKER_LOST"], names: [fleet.name], recipients: [inbox] });
     const first = await fleet.worker(server);
     const id = await fleet.run(server);
     await first.nth("begun");
@@ -44,6 +53,10 @@ describe.concurrent("leases", () => {
       { status: "COMPLETED", workerId: second.name },
     ]);
     expect(await listed(server, first)).toBeUndefined();
+    await eventually(async () => {
+      const [heard] = (await server.ok(`GET /workflow/search?query=workflowType=${inbox}`)).results;
+      expect((await server.run(heard.workflowId)).input.alerts).toMatchObject([{ name: fleet.name, workflowId: id }]);
+    });
   });
 
   test("with onWorkerLost FAIL it does not repeat, whatever retries it has", async ({ fleet }) => {

@@ -38,6 +38,11 @@ describe.each(dialects())("on %s", (dialect) => {
     expect(body.validationErrors).toMatchObject([{ path }]);
   });
 
+  it("says what a backoff looks like", async () => {
+    const { body } = await server.call("PUT /retry-scenes/wrong", { handler: "a", backoff: "1m" });
+    expect(body.message).toContain('such as ["1m", "5m"]');
+  });
+
   it("makes N+1 calls, then a dead letter, whose replay keeps the whole policy", async () => {
     await scene("pay", { retryCount: 2 });
     const items = await Promise.all(Array.from({ length: 10 }, () => add("pay", "订单/1", { n: 1 })));

@@ -12,7 +12,10 @@ const inChinese = translating([
   [/^It could not start within startingDeadlineSeconds \((\d+)\)$/, "未能在允许迟到的 $1 秒内启动"],
   [/^Run (\S+) was still going$/, "运行 $1 尚未结束"],
   [/^Run (\S+) was still going, and the queue of (\d+) was full$/, "运行 $1 尚未结束，且排队已达 $2 次的上限"],
-  [/^Run (\S+) was still going, so its failed tasks were sent again$/, "运行 $1 尚未结束，已重新下发它失败的任务"],
+  [
+    /^Run (\S+) was still going, so any task of it that had failed was sent again$/,
+    "运行 $1 尚未结束，其中失败的任务（如有）已重新下发",
+  ],
   [/^Waits for run (\S+) to end$/, "等待运行 $1 结束"],
   [/^Replaced by the slot of (\S+) of the schedule '(.*)'$/s, "已被 $2 在 $1 的触发点取代"],
   [/^Paused by itself after (\d+) failed runs?(?: in a row)?$/, "连续失败 $1 次后自动暂停"],

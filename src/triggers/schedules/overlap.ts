@@ -67,7 +67,7 @@ export function* offer(subject: ScheduleSubject, slot: Slot): Deciding<SlotRecor
   const busy = `Run ${head.lastRunId} was still going`;
   if (overlapPolicy === "REPAIR" && head.lastRunId) {
     subject.step.send("runs", head.lastRunId, { event: "repair", data: {} });
-    return record(subject, slot, "SKIPPED", `${busy}, so its failed tasks were sent again`);
+    return record(subject, slot, "SKIPPED", `${busy}, so any task of it that had failed was sent again`);
   }
   if (overlapPolicy === "REPLACE") {
     const reason = `Replaced by the slot of ${new Date(slot.scheduledTime).toISOString()} of the schedule '${name}'`;
