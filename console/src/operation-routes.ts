@@ -14,4 +14,5 @@ export const operationRoutes: RouteObject[] = [
   { path: "calendars/:name", lazy: () => import("./calendars/calendar-page.tsx") },
   { path: "delayed", lazy: () => import("./delayed/list-page.tsx") },
   { path: "events", lazy: () => import("./events/events-page.tsx") },
+  { path: "alerts", lazy: () => import("./alerts/alerts-page.tsx") },
 ];

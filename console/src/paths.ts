@@ -27,5 +27,6 @@ export const paths = {
   event: (id: string): string => `/events?id=${segment(id)}`,
   eventsOf: (handler: string, outcome?: string): string =>
     `/events?handler=${segment(handler)}${outcome ? `&outcome=${outcome}` : ""}`,
+  deliveriesTo: (recipient: string): string => `/alerts?recipient=${segment(recipient)}`,
   newEventHandler: "/new-event-handler",
 };

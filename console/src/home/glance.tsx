@@ -8,7 +8,7 @@ import { useLocale, useWords } from "../shell/preferences.ts";
 import type { Tone } from "../ui/badge.tsx";
 import { Time } from "../ui/time.tsx";
 import { homeWords } from "../words/home.ts";
-import { localTime, tally } from "./outcomes.ts";
+import { localTime, successRate, tally } from "./outcomes.ts";
 
 interface TileProps {
   to: string;
@@ -45,8 +45,6 @@ export function Glance({
   const locale = useLocale();
   const day = tally(outcomes, Date.now() - RANGES["24h"]);
   const week = tally(outcomes, localTime(6));
-  // Rounded down, so that a week with a failure never reads 100%.
-  const rate = Math.floor((1000 * week.completed) / week.total) / 10;
   return (
     <div className="columns">
       <Tile to="/runs?status=RUNNING" icon={Activity} tone="blue" label={t.running} note={t.rightNow}>
@@ -66,9 +64,9 @@ export function Glance({
         icon={CircleCheck}
         tone="green"
         label={t.successRate}
-        note={t.ofRunsThisWeek(week.total)}
+        note={t.ofRunsThisWeek(week.completed + week.failed)}
       >
-        {week.total > 0 ? `${rate}%` : "–"}
+        {successRate(week)}
       </Tile>
       <Tile
         to={next && !isHeld ? paths.schedule(next.name) : "/schedules"}

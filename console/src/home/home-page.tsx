@@ -13,6 +13,7 @@ import { homeWords } from "../words/home.ts";
 import { shellWords } from "../words/shell.ts";
 import { Glance } from "./glance.tsx";
 import { ComingUp, FailingMost, LatestFailures, Online, REFRESH_MS } from "./lists.tsx";
+import { Totals } from "./totals.tsx";
 import { Trend } from "./trend.tsx";
 import { Welcome } from "./welcome.tsx";
 
@@ -61,6 +62,7 @@ export function Component(): ReactNode {
                 <LatestFailures />
                 <ComingUp {...overview} />
                 <Online />
+                <Totals />
               </div>
             </>
           )

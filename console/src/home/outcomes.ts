@@ -19,6 +19,11 @@ export function tally(outcomes: Overview["outcomes"], from: number, before = Inf
   return sum;
 }
 
+/** Of the runs that completed or failed. It is rounded down, so that a period with a failure never reads 100%. */
+export function successRate({ completed, failed }: Pick<Tally, "completed" | "failed">): string {
+  return completed + failed > 0 ? `${Math.floor((1000 * completed) / (completed + failed)) / 10}%` : "–";
+}
+
 /** A time by the reader's clock, some days before today. Days are not all as long. */
 export function localTime(daysAgo: number, hour = 0): number {
   const today = new Date();

@@ -6,11 +6,10 @@ import { Button, IconButton } from "../ui/button.tsx";
 import { SelectField, TextField } from "../ui/form.tsx";
 import { Card } from "../ui/page.tsx";
 import { Segmented } from "../ui/segmented.tsx";
-import { TimeField } from "../ui/time-field.tsx";
+import { TimeField, ZONES } from "../ui/time-field.tsx";
 import { SYNTAX_NAMES, scheduleFormWords } from "../words/schedule-form.ts";
 import type { DraftProps, Expression, Timing } from "./draft.ts";
 
-const ZONES = ["UTC", ...Intl.supportedValuesOf("timeZone")];
 const PRESETS = {
   minutes: "*/5 * * * *",
   hourly: "0 * * * *",

@@ -1,15 +1,15 @@
 import { type ReactNode, useState } from "react";
 import { DEFAULT_OWNER } from "../sdk.ts";
 import { useWords } from "../shell/preferences.ts";
-import { SelectField, TextField, readNames } from "../ui/form.tsx";
+import { NamesField, SelectField } from "../ui/form.tsx";
 import { ownerWords } from "../words/owners.ts";
 import { useHasGroups } from "./groups.tsx";
-import { useMay, useSession } from "./session.ts";
+import { type Right, useMay, useSession } from "./session.ts";
 
-/** The groups in which the user may define, and the one that the server takes when none is named. */
-export function useOwnGroups(): { names: string[]; usual: string | undefined } {
+/** The groups in which the user has a right, and the one that the server takes when none is named. */
+export function useOwnGroups(right: Right = "define"): { names: string[]; usual: string | undefined } {
   const may = useMay();
-  const names = useSession().groups.flatMap(({ name }) => (may("define", name) ? name : []));
+  const names = useSession().groups.flatMap(({ name }) => (may(right, name) ? name : []));
   return { names, usual: names.length === 1 ? names[0] : names.find((name) => name === DEFAULT_OWNER.group) };
 }
 
@@ -19,11 +19,13 @@ interface GroupProps {
   /** What naming no group means, where that is not the user's usual one. */
   unnamed?: string;
   problem?: string;
+  /** What it takes to own the thing, if not `define`. */
+  right?: Right;
 }
 
-export function GroupField({ value, onChange, unnamed, problem }: GroupProps): ReactNode {
+export function GroupField({ value, onChange, unnamed, problem, right }: GroupProps): ReactNode {
   const t = useWords(ownerWords);
-  const { names, usual } = useOwnGroups();
+  const { names, usual } = useOwnGroups(right);
   if (!useHasGroups([{ group: value }])) return null;
 
   const shown = value ?? (unnamed ? "" : (usual ?? ""));
@@ -48,17 +50,8 @@ interface SharingProps {
 /** Typed and not picked, as an editor may share with groups that they cannot list. */
 export function SharingField({ value = [], onChange, problem }: SharingProps): ReactNode {
   const t = useWords(ownerWords);
-  const [typed, setTyped] = useState("");
-  if (!useHasGroups() && value.length === 0 && !typed) return null;
-  return (
-    <TextField
-      {...t.sharedWith}
-      problem={problem}
-      value={readNames(typed).join() === value.join() ? typed : value.join(", ")}
-      onChange={(text) => {
-        setTyped(text);
-        onChange(readNames(text));
-      }}
-    />
-  );
+  // It must not vanish while its value is being retyped.
+  const [wasGiven] = useState(value.length > 0);
+  if (!useHasGroups() && value.length === 0 && !wasGiven) return null;
+  return <NamesField {...t.sharedWith} {...{ value, onChange, problem }} />;
 }

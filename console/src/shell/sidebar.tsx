@@ -1,5 +1,6 @@
 import {
   Activity,
+  Bell,
   BookOpen,
   BriefcaseBusiness,
   CalendarClock,
@@ -42,6 +43,7 @@ const SECTIONS: { heading?: Word; isForAdmins?: boolean; links: [to: string, wor
       ["/queues", "queues", Layers],
       ["/workers", "workers", Server],
       ["/dead-letters", "deadLetters", MailX],
+      ["/alerts", "alerts", Bell],
     ],
   },
   {

@@ -1,5 +1,5 @@
 import { Search } from "lucide-react";
-import { type ComponentProps, type ReactNode, useId } from "react";
+import { type ComponentProps, type ReactNode, useId, useState } from "react";
 
 /** Whether every field inside holds what it shows. If one holds text that cannot be read, it gets the focus. */
 export function isReadable(fields: Element): boolean {
@@ -145,6 +145,23 @@ export function NumberField({ value, onChange, ...rest }: Valued<number | undefi
   );
 }
 
+type Listed<T> = Labelled & { value: readonly T[] | undefined; onChange: (value: T[]) => void };
+
+/** A list that is typed with commas between its names. */
+export function NamesField({ value = [], onChange, ...field }: Listed<string> & { required?: boolean }): ReactNode {
+  const [typed, setTyped] = useState("");
+  return (
+    <TextField
+      {...field}
+      value={readNames(typed).join() === value.join() ? typed : value.join(", ")}
+      onChange={(text) => {
+        setTyped(text);
+        onChange(readNames(text));
+      }}
+    />
+  );
+}
+
 interface SelectProps<T> extends Omit<ComponentProps<"select">, "value" | "onChange"> {
   value: T;
   onChange: (value: T) => void;
@@ -185,6 +202,32 @@ export function CheckField({ label, hint, problem, value, onChange }: Valued<boo
         {label}
       </label>
       {(problem || hint) && <div className={problem ? "field-problem" : "field-hint"}>{problem || hint}</div>}
+    </div>
+  );
+}
+
+/** Any number of `options`, which are labels by their values. */
+export function ChecksField<T extends string>({
+  label,
+  hint,
+  options,
+  value = [],
+  onChange,
+}: Listed<T> & { options: Record<T, string> }): ReactNode {
+  return (
+    <div className="field" role="group" aria-label={label}>
+      <div className="field-label">{label}</div>
+      <div className="checks">
+        {(Object.keys(options) as T[]).map((key) => (
+          <CheckField
+            key={key}
+            label={options[key]}
+            value={value.includes(key)}
+            onChange={(isOn) => onChange(isOn ? [...value, key] : value.filter((other) => other !== key))}
+          />
+        ))}
+      </div>
+      {hint && <div className="field-hint">{hint}</div>}
     </div>
   );
 }

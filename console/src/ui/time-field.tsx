@@ -3,6 +3,7 @@ import { type Labelled, TextField } from "./form.tsx";
 import { formatTime } from "./time.tsx";
 
 export const readerZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+export const ZONES = ["UTC", ...Intl.supportedValuesOf("timeZone")];
 
 interface Props extends Labelled {
   value: number | undefined;
