@@ -7,6 +7,7 @@ import { runPage } from "./console.ts";
 import { backlog, fork, history, limit, loop } from "./growth.ts";
 import { runaways } from "./runaways.ts";
 import { Stage } from "./stage.ts";
+import { storm } from "./storm.ts";
 import { login, w3 } from "./w3.ts";
 
 const BENCHMARKS: Record<string, (stage: Stage) => Promise<void>> = {
@@ -17,12 +18,13 @@ const BENCHMARKS: Record<string, (stage: Stage) => Promise<void>> = {
   limit,
   runaways,
   schedules,
+  storm,
   delayed,
   history,
   backlog,
   console: runPage,
 };
-/** The others need Chromium, or store a million of something and take minutes. */
+/** The others need Chromium or Redis, or store a million of something and take minutes. */
 const QUICK = ["w3", "login", "loop", "fork", "limit", "runaways", "schedules"];
 const DATABASES = { sqlite: undefined, postgres: Postgres, mariadb: MariaDb };
 

@@ -105,9 +105,9 @@ export class Stage {
   }
 
   /** With default settings, on an empty database unless one is given. */
-  async serve(given?: string): Promise<Node> {
+  async serve(given?: string, settings: string[] = []): Promise<Node> {
     const db = given ?? (await this.#database?.newDatabase()) ?? join(this.#folder.path, `${this.#nodes.length}.db`);
-    const process = new ServerProcess(["--db", db]);
+    const process = new ServerProcess(["--db", db, ...settings]);
     const node = new Node(await process.ready, process, db);
     this.#nodes.push(node);
     return node;

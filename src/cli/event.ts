@@ -2,8 +2,7 @@
 import { Command } from "commander";
 import { DownbeatError } from "../model/errors.ts";
 import { eventOutcomeSchema } from "../model/event.ts";
-import { LIMITS } from "../model/limits.ts";
-import { ClientError, type EventRecord, type EventSearch, everyResult, stringifyJson } from "../sdk/index.ts";
+import { ClientError, type EventSearch, everyResult, stringifyJson } from "../sdk/index.ts";
 import { readPayload } from "./files/payload.ts";
 import { forEach } from "./terminal/bulk.ts";
 import { type PagingOptions, choiceOption, paged, payloadOption } from "./terminal/options.ts";
@@ -54,20 +53,16 @@ async function chosen({ client }: Session, ids: string[], handler: string | unde
   if (ids.length > 0 === (handler !== undefined))
     throw new DownbeatError("INVALID", "Give either the events' ids or --handler");
   if (handler === undefined) return ids;
-  const failed: Pick<EventRecord, "id" | "sequence">[] = [];
-  for (let total = 1; failed.length < total;) {
-    const paging = { start: failed.length, size: 100, sort: "time:ASC" };
-    const { results, totalHits, totalHitsCapped } = await client.events.search({
-      handler,
-      outcome: "FAILED",
-      ...paging,
-    });
-    failed.push(...results.map(({ id, sequence }) => ({ id, sequence })));
-    total = totalHits;
-    if (totalHitsCapped && failed.length >= total) note(`'${handler}' has more than these ${LIMITS.searchHits}`);
+  const search = { handler, outcome: "FAILED", sort: "time:ASC|sequence:ASC", size: 100 } as const;
+  const failed: string[] = [];
+  for (;;) {
+    const { results, totalHits, totalHitsCapped } = await client.events.search({ ...search, start: failed.length });
+    failed.push(...results.map(({ id }) => id));
+    if (failed.length < totalHits) continue;
+    if (totalHitsCapped) note(`'${handler}' has more failed events than these ${totalHits}`);
+    if (totalHits === 0) note(`'${handler}' has no failed events`);
+    return failed;
   }
-  if (failed.length === 0) note(`'${handler}' has no failed events`);
-  return failed.sort((a, b) => a.sequence - b.sequence).map(({ id }) => id);
 }
 
 async function replay(session: Session, ids: string[], options: { handler?: string; payload?: string }): Promise<void> {

@@ -147,6 +147,7 @@ export function eventRow({ namespace, record }: EventRow): Row {
     handler,
     outcome,
     received_at: time,
+    seq: record.sequence,
     body: stringifyJson(record),
   };
 }

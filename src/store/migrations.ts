@@ -58,7 +58,7 @@ const first: Migration = ({ key, text, integer, compact }) => {
     "CREATE INDEX slots_by_time ON slots (namespace, scheduled_time)",
     `CREATE TABLE events (
        id ${word} PRIMARY KEY, ${owner}, event ${queue}, handler ${name}, outcome ${word}, received_at ${number},
-       body ${body})`,
+       seq ${number}, body ${body})`,
     "CREATE INDEX events_by_time ON events (namespace, received_at)",
     "CREATE INDEX events_by_name ON events (namespace, event, received_at)",
     "CREATE INDEX events_by_handler ON events (namespace, handler, received_at)",

@@ -110,9 +110,9 @@ const DELAYED_STARTS: Searchable = {
 const EVENTS: Searchable = {
   from: "events t",
   select: "t.body",
-  order: ["t.received_at DESC", "t.id DESC"],
+  order: ["t.received_at DESC", "t.seq DESC", "t.id DESC"],
   texts: { group: "t.group_name", event: "t.event", handler: "t.handler", outcome: "t.outcome" },
-  numbers: { time: "t.received_at" },
+  numbers: { time: "t.received_at", sequence: "t.seq" },
   freeText: (contains) => [contains("t.body")],
 };
 

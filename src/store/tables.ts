@@ -106,7 +106,16 @@ export const SLOTS: Table = {
 export const EVENTS: Table = {
   name: "events",
   key: ["id"],
-  columns: { id: text, ...owner, event: text, handler: text, outcome: text, received_at: integer, body: text },
+  columns: {
+    id: text,
+    ...owner,
+    event: text,
+    handler: text,
+    outcome: text,
+    received_at: integer,
+    seq: integer,
+    body: text,
+  },
 };
 
 export const DELIVERIES: Table = {
