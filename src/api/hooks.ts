@@ -52,8 +52,10 @@ async function admit(services: Services, request: FastifyRequest, name: string):
   const refusal = new DownbeatError("UNAUTHENTICATED", "The signature is missing or wrong");
   if (named && declared?.secret && typeof signature === "string") {
     const secret = seal.open(declared.secret, placeOf(named, name));
-    if (!secret || !isSigned(signature, (request.body ?? Buffer.of()) as Buffer, secret, runtime.clock.now()))
-      throw refusal;
+    // Not a 401, as the call is not at fault and should come again.
+    if (!secret)
+      throw new DownbeatError("UNAVAILABLE", `The secret of hook '${name}' was saved under another key; save it again`);
+    if (!isSigned(signature, (request.body ?? Buffer.of()) as Buffer, secret, runtime.clock.now())) throw refusal;
     return {
       namespace: named,
       hook: declared,
@@ -93,7 +95,10 @@ export function hookRoutes(route: Route, services: Services): void {
       const { namespace, hook, home, mayHear } = await admit(services, request, name);
       const event = HOOK_PREFIX + name;
       const given = ID_HEADERS.map((header) => request.headers[header]).find(Boolean);
-      const arrival = { messageId: given ? unescape(String(given)) : runtime.newId(), payload: await hookBody(request) };
+      const arrival = {
+        messageId: given ? unescape(String(given)) : runtime.newId(),
+        payload: await hookBody(request),
+      };
       const listeners: Listener[] = ((await catalog.listeners(namespace)).get(event) ?? []).filter(({ group }) =>
         mayHear(group),
       );

@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import { describe, expect, it } from "vitest";
 import { LOGIN_ON, logIn, member } from "../support/access.ts";
-import { useServer } from "../support/server.ts";
+import { useServer, useServers } from "../support/server.ts";
 import { handle, starting, watch } from "./handlers.ts";
 
 const FORM = "application/x-www-form-urlencoded";
@@ -84,6 +84,21 @@ describe("on an open server", () => {
   });
 });
 
+describe("after the key to secrets has changed", () => {
+  const newServer = useServers();
+
+  it("a signed call is asked to come again, until the secret is saved anew", async () => {
+    const server = await newServer({ secretKey: "a".repeat(32) });
+    const call = () => server.call("POST /hooks/pay", "{}", { "x-signature": sign("{}") });
+    await server.ok("PUT /hooks/pay", { secret: "密钥" });
+    await server.close();
+    await server.open({ secretKey: "b".repeat(32) });
+    expect(await call()).toMatchObject({ status: 503, text: expect.stringContaining("save it again") });
+    await server.ok("PUT /hooks/pay", { secret: "密钥" });
+    expect((await call()).status).toBe(200);
+  });
+});
+
 describe("with log-in on", () => {
   const server = useServer(LOGIN_ON);
   const body = '{ "n": 1 }';
@@ -103,7 +118,13 @@ describe("with log-in on", () => {
     expect(await signed("undeclared", sign(body))).toBe(401);
     expect(await hook.log()).toEqual([]);
 
-    for (const right of [sign(body), sign(body).toUpperCase(), sign(body, "base64"), `sha256=${sign(body)}`, stamped(0)])
+    for (const right of [
+      sign(body),
+      sign(body).toUpperCase(),
+      sign(body, "base64"),
+      `sha256=${sign(body)}`,
+      stamped(0),
+    ])
       expect(await signed("pay", right), right).toBe(200);
     expect(await hook.started()).toHaveLength(5);
   });
