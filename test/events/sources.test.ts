@@ -119,6 +119,18 @@ describe.concurrent.each(sources())("%s", { timeout: 400_000 }, (kind, start) =>
     expect(await shared.started()).toEqual(range(0, 401));
   });
 
+  if (!/Kafka|RabbitMQ|JetStream|Redis/.test(kind)) return;
+  it.sequential("reaches each handler in full, though their names for it differ in an option", async (test) => {
+    const server = await new TestServer().open({ ...source.settings, db: await newDatabase() });
+    test.onTestFinished(() => server.close());
+    const plain = await listen(server, "spelt");
+    await until(async () => expect(await statusOf(server)).toBe("READING"));
+    const event = source.event(kind === "RabbitMQ" ? "spelt?durable=true" : "spelt?start=latest");
+    const other = await listen(server, "other", { event });
+    await source.add("spelt", 0, 20);
+    for (const one of [plain, other]) await until(async () => expect(await one.started()).toEqual(range(0, 20)));
+  });
+
   if (kind !== "Kafka") return;
   it.sequential("gets what KAFKA_PUBLISH sends, under one id for every try", async (test) => {
     const server = await new TestServer().open({ ...source.settings, db: await newDatabase() });

@@ -44,6 +44,8 @@ export type OpenPublisher<Message = Outgoing> = (onLost: () => void) => Promise<
 
 /** What an event's name stands for. */
 export interface Feed {
+  /** The same for all names that would take messages from one another, as those that differ only in options do. */
+  source?: string;
   read(reading: Reading): Promise<void>;
   open?: OpenPublisher;
 }

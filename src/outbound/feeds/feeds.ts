@@ -36,6 +36,11 @@ export class Feeds {
     }
   }
 
+  /** Events with one source must have one reader. */
+  sourceOf(event: string): string {
+    return (!this.problem(event, "read") && feedOf(event, this.#settings).source) || event;
+  }
+
   /** Delivers one batch at a time until the signal aborts. It rejects when the connection or a delivery fails. */
   async read(event: string, reading: Reading): Promise<void> {
     let refused: { error: unknown } | undefined;

@@ -80,7 +80,9 @@ const amqp =
   (text, settings) => {
     const target = { ...targetOf(text, /^.{1,200}$/, "a name of at most 200 characters", amqpOptions), isExchange };
     const url = configured(settings.amqpUrl, "--amqp-url");
+    const { name, routingKey, bindQueueName } = target;
     return {
+      source: JSON.stringify(isExchange ? ["amqp", name, routingKey, bindQueueName] : ["amqp", name]),
       read: async (reading) => (await import("./amqp.ts")).read(url, target, reading),
       open: async (onLost) => (await import("./amqp.ts")).open(url, target, onLost),
     };
@@ -92,8 +94,9 @@ const jetStream: Scheme = (text, settings) => {
   const urls = configured(settings.natsUrl, "--nats-url");
   const read: Feed["read"] = async (reading) =>
     (await import("./nats.ts")).read(urls, { ...target, name }, durable, reading);
-  if (/[*>]/.test(name)) return { read };
-  return { read, open: async (onLost) => (await import("./nats.ts")).open(urls, name, onLost) };
+  const source = `jsm:${target.name}`;
+  if (/[*>]/.test(name)) return { source, read };
+  return { source, read, open: async (onLost) => (await import("./nats.ts")).open(urls, name, onLost) };
 };
 
 const SCHEMES: Record<string, Scheme> = {
@@ -101,6 +104,7 @@ const SCHEMES: Record<string, Scheme> = {
     const target = targetOf(text, KAFKA_TOPIC, "a topic of letters, digits, '.', '_' and '-'", logOptions);
     const urls = configured(settings.kafkaUrl, "--kafka-url");
     return {
+      source: `kafka:${target.name}`,
       read: async (reading) => (await import("./kafka/read.ts")).read(urls, target, reading),
       open: async (onLost) => (await import("./kafka/publish.ts")).open(urls, target.name, onLost),
     };
@@ -113,6 +117,7 @@ const SCHEMES: Record<string, Scheme> = {
     const target = targetOf(text, /./, "redis:STREAM", logOptions);
     const url = configured(settings.redisUrl, "--redis-url");
     return {
+      source: `redis:${target.name}`,
       read: async (reading) => (await import("./redis.ts")).read(url, target, reading),
       open: async (onLost) => (await import("./redis.ts")).open(url, target.name, onLost),
     };

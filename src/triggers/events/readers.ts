@@ -54,51 +54,66 @@ export interface ReaderParts {
   log: Logger;
 }
 
+/** Those who listen to one source, by the names under which they do. */
+type Audience = Map<string, Listener[]>;
+
+const audiences = new WeakMap<object, Map<string, Audience>>();
+
+async function audiencesIn({ catalog, feeds }: ReaderParts, namespace: string): Promise<Map<string, Audience>> {
+  const byEvent = await catalog.listeners(namespace);
+  const known = audiences.get(byEvent);
+  if (known) return known;
+  const bySource = new Map<string, Audience>();
+  for (const [event, listeners] of byEvent) {
+    if (isOwnEvent(event)) continue;
+    const source = feeds.sourceOf(event);
+    bySource.set(source, (bySource.get(source) ?? new Map<string, Listener[]>()).set(event, listeners));
+  }
+  audiences.set(byEvent, bySource);
+  return bySource;
+}
+
 class Reader {
-  state: EventSource;
+  state: Omit<EventSource, "event"> = { status: "CONNECTING" };
+  names: string[] = [];
   readonly namespace: string;
+  readonly #event: string;
   readonly #id: string;
   readonly #parts: ReaderParts;
   readonly #stopping = new AbortController();
   readonly #duty: Duty;
 
   constructor(namespace: string, event: string, parts: ReaderParts) {
-    this.state = { event, status: "CONNECTING" };
     this.namespace = namespace;
+    this.#event = event;
     this.#id = subjectId("cursor", namespace, event);
     this.#parts = parts;
     this.#duty = new Duty(`Reading ${event}`, EVERY_MS, parts.log, () => this.#read());
   }
 
   async #read(): Promise<void> {
-    const {
-      namespace,
-      state: { event },
-    } = this;
+    const { namespace } = this;
     const { feeds, runtime } = this.#parts;
     try {
       const stored = (await runtime.store.rows.head("cursors", this.#id))?.head as CursorHead | undefined;
-      await feeds.read(event, {
+      await feeds.read(this.#event, {
         consumer: `downbeat-${/^[\w-]+$/.test(namespace) ? namespace : digest(namespace)}`,
         cursor: stored?.cursor,
         signal: this.#stopping.signal,
-        onReady: () => (this.state = { event, status: "READING" }),
+        onReady: () => (this.state = { status: "READING" }),
         deliver: (events, cursor) => this.#deliver(events, cursor),
       });
     } catch (error) {
-      this.state = { event, status: "DOWN", problem: messageOf(error) };
+      this.state = { status: "DOWN", problem: messageOf(error) };
       throw error;
     }
   }
 
   async #deliver(events: Incoming[], cursor: Json | undefined): Promise<void> {
-    const {
-      namespace,
-      state: { event },
-    } = this;
-    const { catalog, intake, runtime } = this.#parts;
-    const listeners = (await catalog.listeners(namespace)).get(event);
-    if (!listeners) throw new Error("Nothing listens any more, so the events stay with their source");
+    const { namespace } = this;
+    const { feeds, intake, runtime } = this.#parts;
+    const audience = (await audiencesIn(this.#parts, namespace)).get(feeds.sourceOf(this.#event));
+    if (!audience) throw new Error("Nothing listens any more, so the events stay with their source");
     const arrivals = events.map(({ id, key, payload, time, problem }) => ({
       messageId: id,
       key,
@@ -106,17 +121,17 @@ class Reader {
       eventTime: time,
       problem,
     }));
-    await intake.store(listeners, event, arrivals, () => this.#whenRoom(listeners));
+    for (const [event, listeners] of audience)
+      await intake.store(listeners, event, arrivals, () => this.#whenRoom(listeners));
     if (cursor !== undefined) await runtime.send(CURSOR, this.#id, "move", { ...DEFAULT_OWNER, namespace, cursor });
   }
 
   async #whenRoom(listeners: readonly Listener[]): Promise<void> {
-    const { event } = this.state;
     while (await this.#parts.intake.fullHandler(listeners)) {
-      this.state = { event, status: "HELD_BACK", problem: "The backlog of one of its handlers is full" };
+      this.state = { status: "HELD_BACK", problem: "The backlog of one of its handlers is full" };
       await sleep(WHILE_FULL_MS, undefined, { signal: this.#stopping.signal });
     }
-    this.state = { event, status: "READING" };
+    this.state = { status: "READING" };
   }
 
   stop(): Promise<void> {
@@ -137,14 +152,17 @@ export class Readers {
   }
 
   async #adjust(): Promise<void> {
-    const { catalog, namespaces } = this.#parts;
-    const wanted = new Map<string, [namespace: string, event: string]>();
-    for (const namespace of await namespaces()) {
-      for (const event of (await catalog.listeners(namespace)).keys())
-        if (!isOwnEvent(event)) wanted.set(`${namespace}\n${event}`, [namespace, event]);
+    const wanted = new Set<string>();
+    for (const namespace of await this.#parts.namespaces()) {
+      for (const audience of (await audiencesIn(this.#parts, namespace)).values()) {
+        // The first name's options count. One that has none comes first, so nothing is skipped that a handler wants.
+        const names = [...audience.keys()].sort();
+        const key = `${namespace}\n${names[0]}`;
+        const reader = this.#readers.get(key) ?? new Reader(namespace, names[0] ?? "", this.#parts);
+        this.#readers.set(key, Object.assign(reader, { names }));
+        wanted.add(key);
+      }
     }
-    for (const [key, source] of wanted)
-      if (!this.#readers.has(key)) this.#readers.set(key, new Reader(...source, this.#parts));
     for (const [key, reader] of this.#readers) {
       if (wanted.has(key)) continue;
       await reader.stop();
@@ -153,7 +171,9 @@ export class Readers {
   }
 
   of(namespace: string): EventSource[] {
-    return [...this.#readers.values()].filter((reader) => reader.namespace === namespace).map(({ state }) => state);
+    return [...this.#readers.values()].flatMap((reader) =>
+      reader.namespace === namespace ? reader.names.map((event) => ({ event, ...reader.state })) : [],
+    );
   }
 
   async stop(): Promise<void> {
