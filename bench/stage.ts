@@ -12,10 +12,10 @@ export class Caller {
   token: string | undefined;
   readonly #pool: Pool;
 
-  constructor(url: string, token?: string) {
+  constructor(url: string, token?: string, connections?: number) {
     this.url = url;
     this.token = token;
-    this.#pool = new Pool(url);
+    this.#pool = new Pool(url, { connections });
   }
 
   async text(method: string, path: string, body?: unknown): Promise<string> {

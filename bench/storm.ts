@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { RedisServer } from "../test/support/redis.ts";
 import { inFlight, percentile, report, timed } from "./measure.ts";
-import type { Node, Stage } from "./stage.ts";
+import { Caller, type Node, type Stage } from "./stage.ts";
 
 const EVENTS = 100_000;
 const KEYS = 100;
@@ -18,16 +18,19 @@ const eventOf = (n: number): object => ({ n, key: `order-${n % KEYS}` });
 
 /** Takes the schedules' tasks as a worker does while `work` lasts, and reports how long after its slot each came. */
 async function whileTicking(node: Node, label: string, work: () => Promise<unknown>): Promise<void> {
+  // On a connection of its own, which does not queue behind the storm's to be accepted.
+  const worker = new Caller(node.url, undefined, 1);
+  await worker.text("GET", "/version");
   const [from, lateness] = [Date.now(), [] as number[]];
   let to = Infinity;
   const working = work().finally(() => (to = Date.now()));
   working.catch(() => {});
   while (lateness.length < SCHEDULES * (Math.floor(to / 1000) - Math.floor(from / 1000))) {
     if (Date.now() > to + CALM_MS) throw new Error("Some slots started no run");
-    for (const { inputData } of await node.json<Tick[]>("GET", "/tasks/poll/batch/tick?count=100&timeout=1000"))
+    for (const { inputData } of await worker.json<Tick[]>("GET", "/tasks/poll/batch/tick?count=100&timeout=1000"))
       if (inputData.slot > from && inputData.slot <= to) lateness.push(Date.now() - inputData.slot);
   }
-  await working;
+  await working.finally(() => worker.close());
   for (const share of [0.5, 0.99, 1])
     report(`Lateness of ${lateness.length} slots ${label}, p${share * 100}`, [percentile(lateness, share)], "ms");
 }
