@@ -229,11 +229,21 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
   async function open(): Promise<number> {
     app = await createApp(services);
     await prepare(directory, secrets, { ...settings, isExposed: !isLoopback(settings.host) }, log);
-    return listen(app, settings);
+    const port = await listen(app, settings);
+    fleet.nodeName = `${hostname()}:${port}`;
+    if (settings.snailJob) {
+      const { startSnailJob } = await import("./gateways/snail-job/gateway.ts");
+      const { host, snailJob, snailJobTransport: transport, snailJobConcurrency: concurrency } = settings;
+      const graceMs = settings.shutdownSeconds * 1000;
+      gateways.push(
+        await startSnailJob(gatewayParts, { host, port: snailJob, transport, concurrency, graceMs, policy, client }),
+      );
+      log.info(`Snail Job's executors are served on port ${snailJob}, over ${transport}`);
+    }
+    return port;
   }
 
   const port = await open().catch((error: unknown) => stop().then(() => Promise.reject(error)));
-  fleet.nodeName = `${hostname()}:${port}`;
   const parts = { runtime, dispatcher, nodeName: fleet.nodeName, log };
   const http = httpEffect(client);
   for (const effect of [

@@ -6,6 +6,7 @@ import { addressRange, password } from "./model/access.ts";
 import { invalid } from "./model/errors.ts";
 import { flag, integer, problemsOf } from "./model/fields.ts";
 import { type Json, type JsonObject, isJsonObject } from "./model/json.ts";
+import { LIMITS } from "./model/limits.ts";
 
 const commaList = (value: unknown): unknown =>
   typeof value === "string" ? value.split(",").map((item) => item.trim()) : value;
@@ -101,6 +102,14 @@ export const settingsSchema = z.strictObject({
     .describe("where people open the console, for the links in alerts"),
   smtpUrl: urlOf("smtp", "smtps").optional().describe("the mail server for alerts, as smtp://USER:PASSWORD@HOST:PORT"),
   smtpFrom: z.string().includes("@", "must be a mail address").optional().describe("the sender of that mail"),
+  snailJob: integer(1, 65_535).optional().describe("a port for Snail Job's executors; they expect 17888"),
+  snailJobTransport: z
+    .enum(["grpc", "netty"])
+    .default("grpc")
+    .describe("grpc, or netty for clients up to 1.3, which then get only jobs"),
+  snailJobConcurrency: integer(1, LIMITS.workerConcurrency)
+    .default(32)
+    .describe("how many tasks one Snail Job executor is given at once"),
   logLevel: z
     .enum(["debug", "info", "warn", "error", "silent"])
     .default("info")

@@ -4,7 +4,7 @@
  */
 import { hash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { type SessionHead, sessionId } from "../engine/sessions.ts";
+import { SESSION, type SessionHead, sessionId } from "../engine/sessions.ts";
 import type { Owner } from "../model/owner.ts";
 import { effectQueueId } from "../model/queue.ts";
 import type { Fenced, Hello } from "../model/worker-protocol.ts";
@@ -85,6 +85,19 @@ export class Executors<D extends Driver> {
   here(session: string): Executor<D> | undefined {
     const executor = this.local.get(session);
     return executor?.member.isOpen ? executor : undefined;
+  }
+
+  async noteOf(session: string): Promise<Note | undefined> {
+    return (this.here(session) ?? (await this.#stored(session)))?.note;
+  }
+
+  /** Another process has the executor's address now, so what the session holds is lost. */
+  async end(session: string): Promise<void> {
+    const { runtime, fleet } = this.#parts;
+    const member = this.here(session)?.member;
+    if (member) return fleet.end(member);
+    const stored = await this.#stored(session);
+    if (stored) await runtime.send(SESSION, session, "end", { connection: stored.connection });
   }
 
   /** A heartbeat of an executor that has been admitted. */

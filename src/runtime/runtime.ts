@@ -91,10 +91,14 @@ export class Runtime extends EventEmitter<{ commit: [Changes]; flush: [ms: numbe
     event: Event,
     data: DataOf<Events[Event]>,
   ): Promise<void> {
+    await this.persist(() => this.send(kind, id, event, data));
+  }
+
+  /** The same for any work that may be repeated. */
+  async persist<T>(work: () => Promise<T>): Promise<T> {
     for (;;) {
       try {
-        await this.send(kind, id, event, data);
-        return;
+        return await work();
       } catch (error) {
         if (!isPassing(error) || this.#isStopping) throw error;
         await sleep(INSIST_PAUSE_MS, undefined, { ref: false });

@@ -7,7 +7,7 @@ import { ROUTINGS, labelsOf, warnOfRest } from "./settings.ts";
 
 const HOURS = Array.from({ length: 12 }, (_, index) => `${index + 1}h`);
 /** Past its 26 levels, the wait is an hour. */
-const LADDER = [..."10s 15s 30s 35s 40s 50s 1m 2m 4m 6m 8m 10m 20m 40m".split(" "), ...HOURS, "1h"];
+export const LADDER = [..."10s 15s 30s 35s 40s 50s 1m 2m 4m 6m 8m 10m 20m 40m".split(" "), ...HOURS, "1h"];
 
 function backoffOf(scene: Fields, retryCount: number, findings: Findings): string[] | Draft | undefined {
   const place = scene.placeOf("triggerInterval");

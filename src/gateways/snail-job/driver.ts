@@ -1,0 +1,210 @@
+/**
+ * The server's calls to one executor. An executor cannot be asked what it runs, and would run a repeated dispatch again.
+ * So a dispatch is sent once, and a task's log is the evidence that it has arrived.
+ */
+import { linesLogged } from "../../engine/logs.ts";
+import type { Deciding } from "../../engine/needs.ts";
+import { handKey } from "../../jobs/member.ts";
+import { isRefusal, messageOf } from "../../model/errors.ts";
+import { parseTaskId } from "../../model/ids.ts";
+import { stringifyJson } from "../../model/json.ts";
+import type { Assignment, Fenced } from "../../model/worker-protocol.ts";
+import type { Driver, Executor, GatewayParts } from "../executor.ts";
+import { numbersOf } from "./attempts.ts";
+import { type Details, LANGUAGE } from "./caller.ts";
+import { type Addressee, LONGEST_MS, type Order, type Setting } from "./orders.ts";
+import { isRetry, settingOf, startOrder, stopOrder } from "./orders.ts";
+import { type Channel, MESSAGE_BYTES, type Reply, type Transport } from "./wire.ts";
+
+/** Python's client holds its log lines back for ten seconds. */
+const DOUBT_MS = 12_000;
+/** For a message's headers. */
+const SPARE_BYTES = 8192;
+
+interface Facts {
+  setting: Setting;
+  hasLog: boolean;
+  /** For a task that has no timeout of its own. */
+  deadline?: number;
+}
+
+interface Hand extends Fenced {
+  /** Missing while it is being sent, and if it was not. */
+  facts?: Facts;
+  /** Why it may not have arrived. */
+  doubt?: { why: string; until: number };
+  isOver?: boolean;
+}
+
+export class SnailDriver implements Driver {
+  readonly #parts: GatewayParts;
+  readonly #executor: Executor;
+  readonly #channel: Channel;
+  /** By `handKey`: the tasks that it may be running, or that it has yet to be told to stop. */
+  readonly #hands = new Map<string, Hand>();
+  #wasReached = false;
+  #isClosed = false;
+
+  constructor(parts: GatewayParts, transport: Transport, executor: Executor) {
+    this.#parts = parts;
+    this.#executor = executor;
+    this.#channel = transport.channel(this.#addressee.details);
+  }
+
+  get #addressee(): Addressee {
+    return { ...this.#executor.owner, details: this.#executor.note.details as Details };
+  }
+
+  #factsOf({ taskId }: Fenced): Promise<Facts | undefined> {
+    const { reader, runtime } = this.#parts;
+    const { runId = "", seq = 0 } = parseTaskId(taskId) ?? {};
+    return runtime.persist(() =>
+      reader.glance({ namespace: this.#executor.owner.namespace }, runId, function* (run): Deciding<Facts | undefined> {
+        const task = yield* run.tasks.get(seq);
+        if (!task) return undefined;
+        const limits = run.definitionOf(task).taskDefinition;
+        const hasTimeout = limits?.timeoutSeconds && limits.timeoutPolicy !== "ALERT_ONLY";
+        return {
+          setting: settingOf(run, task.input),
+          hasLog: (yield* linesLogged(run, task)) > 0,
+          deadline: hasTimeout ? undefined : task.startTime + LONGEST_MS,
+        };
+      }),
+    );
+  }
+
+  async #reach(): Promise<boolean> {
+    const executor = this.#executor;
+    try {
+      if (executor.token === undefined && this.#addressee.details.language === LANGUAGE.java)
+        throw new Error("Its next heartbeat will bring the token that it expects");
+      await this.#channel.open();
+    } catch (error) {
+      if (this.#isClosed) return false;
+      // There is no goodbye in this protocol, but a port that has closed says as much.
+      const isGone = this.#wasReached && (error as NodeJS.ErrnoException).code === "ECONNREFUSED";
+      if (isGone) this.#wasReached = false;
+      if (isGone) executor.leave(this.#parts.runtime.clock.now());
+      executor.unreachable(`The server cannot call ${executor.note.address}. ${messageOf(error)}`);
+      return false;
+    }
+    this.#wasReached = true;
+    executor.reached();
+    return !this.#isClosed;
+  }
+
+  #send({ uri, headers, argument }: Order): Promise<Reply> {
+    return this.#channel.call(uri, { ...headers, "SJ-TOKEN": this.#executor.token ?? "" }, argument);
+  }
+
+  #take({ taskId, fence }: Fenced): Hand {
+    const hand = { taskId, fence };
+    this.#hands.set(handKey(hand), hand);
+    return hand;
+  }
+
+  #fail({ taskId, fence }: Fenced, reason: string): Promise<void> {
+    return this.#executor.report({ results: [{ taskId, fence, status: "FAILED", begun: true, output: {}, reason }] });
+  }
+
+  #doubt(hand: Hand, why: string): void {
+    hand.doubt = { why, until: this.#parts.runtime.clock.now() + DOUBT_MS };
+  }
+
+  async start(task: Assignment): Promise<void> {
+    const hand = this.#take(task);
+    try {
+      hand.facts = await this.#dispatch(task, hand);
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      await this.#fail(task, error.message);
+    } finally {
+      if (!hand.facts) this.#hands.delete(handKey(hand));
+    }
+    if (hand.isOver) await this.#stop(hand);
+  }
+
+  /** Gives nothing if the task is certainly not running. */
+  async #dispatch(task: Assignment, hand: Hand): Promise<Facts | undefined> {
+    const { reader, runtime } = this.#parts;
+    const executor = this.#executor;
+    const { address } = executor.note;
+    const facts = await this.#factsOf(task);
+    if (!facts) return void executor.release(task);
+    const order = await runtime.persist(() => startOrder(reader, this.#addressee, task, facts.setting));
+    if (Buffer.byteLength(stringifyJson(order.argument)) > MESSAGE_BYTES - SPARE_BYTES)
+      return void (await this.#fail(task, "Its input is over the 10 MB that a Snail Job executor takes"));
+    if (!(await this.#reach()) || hand.isOver) return void executor.giveBack(task);
+
+    let reply: Reply;
+    try {
+      reply = await this.#send(order);
+    } catch (error) {
+      this.#doubt(hand, `${address} did not answer its dispatch (${messageOf(error)})`);
+      return facts;
+    }
+    if (!reply.isOk || reply.data !== true)
+      return void (await this.#fail(task, `${address} refused '${task.handler}': ${reply.message}`));
+    const lines = [{ log: `Accepted by ${address} under the number ${numbersOf(task).attempt}` }];
+    await executor.report({ logs: [{ taskId: task.taskId, fence: task.fence, offset: Infinity, lines }] });
+    return facts;
+  }
+
+  async adopt(task: Fenced): Promise<void> {
+    const hand = this.#take(task);
+    this.#doubt(hand, `The server was interrupted while it sent the task to ${this.#executor.note.address}`);
+    hand.facts = await this.#factsOf(task);
+    if (hand.facts) return;
+    this.#hands.delete(handKey(hand));
+    this.#executor.release(task);
+  }
+
+  async cancel(task: Fenced): Promise<void> {
+    this.#executor.release(task);
+    const hand = this.#hands.get(handKey(task));
+    if (!hand || hand.isOver) return;
+    hand.isOver = true;
+    await this.#stop(hand);
+  }
+
+  /** Its result has come. An executor keeps a job's thread pool until it is told to stop. */
+  finish(task: Fenced): void {
+    const hand = this.#hands.get(handKey(task));
+    if (hand?.facts && isRetry(hand.facts.setting)) this.#hands.delete(handKey(task));
+    else void this.cancel(task);
+  }
+
+  /** A stop that does not get through is sent again by the next look. */
+  async #stop(hand: Hand): Promise<void> {
+    if (!hand.facts || !this.#hands.delete(handKey(hand))) return;
+    const order = stopOrder(this.#addressee, hand, hand.facts.setting);
+    const reply = (await this.#reach()) && (await this.#send(order).catch(() => undefined));
+    if (!reply) this.#hands.set(handKey(hand), hand);
+  }
+
+  async look(): Promise<void> {
+    await this.#reach();
+    await Promise.all(Array.from(this.#hands.values(), (hand) => this.#lookAt(hand)));
+  }
+
+  async #lookAt(hand: Hand): Promise<void> {
+    const { facts, doubt } = hand;
+    const now = this.#parts.runtime.clock.now();
+    if (!facts || this.#isClosed) return;
+    if (hand.isOver) return this.#executor.isReachable ? this.#stop(hand) : undefined;
+    if (now > (facts.deadline ?? Infinity)) {
+      await this.cancel(hand);
+      await this.#fail(hand, "No result within 24 hours, the longest that a task without a timeout may take");
+    } else if (doubt && now > doubt.until) {
+      hand.doubt = undefined;
+      if ((await this.#factsOf(hand))?.hasLog || hand.isOver) return;
+      await this.cancel(hand);
+      await this.#executor.lose(hand, `It may have run. ${doubt.why}, and nothing was heard of it since`);
+    }
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    this.#channel.close();
+  }
+}

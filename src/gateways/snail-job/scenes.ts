@@ -1,0 +1,108 @@
+/** A failed call that an executor reports becomes an item of the group's retry scene whose handler has the scene's name. */
+import { z } from "zod";
+import { CATALOG } from "../../engine/catalog.ts";
+import { RUN } from "../../engine/decide.ts";
+import { LADDER } from "../../importers/snail-job/scenes.ts";
+import { DownbeatError, invalid, isRefusal, within } from "../../model/errors.ts";
+import { name, parse } from "../../model/fields.ts";
+import { handlerName } from "../../model/job.ts";
+import { LIMITS } from "../../model/limits.ts";
+import { groupOf } from "../../model/owner.ts";
+import { startRequestSchema } from "../../model/requests.ts";
+import { retrySceneRequestSchema } from "../../model/retry-scene.ts";
+import { catalogId } from "../../runtime/catalog.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
+import { type Caller, GATEWAY } from "./caller.ts";
+
+/** Snail Job's own 21 calls for a new scene, and the longest timeout that it allows. */
+const RETRIES = 20;
+const TIMEOUT_SECONDS = 60;
+
+const optional = z
+  .string()
+  .nullish()
+  .transform((text) => text || undefined);
+
+const reportSchema = z.object({
+  idempotentId: name,
+  sceneName: handlerName,
+  executorName: z.string(),
+  argsStr: z.string(),
+  serializerName: optional,
+  bizNo: optional,
+  extAttrs: optional,
+});
+
+async function findScene(runtime: Runtime, { namespace, group }: Caller, handler: string): Promise<string | undefined> {
+  const isIt = (scene: { group?: string; handler?: string }): boolean =>
+    groupOf(scene) === group && scene.handler === handler;
+  const { definitions } = runtime.store;
+  const namesake = await definitions.find(namespace, "retryScene", handler);
+  if (namesake && isIt(namesake)) return handler;
+  return (await definitions.list(namespace, "retryScene")).find(isIt)?.name;
+}
+
+async function createScene(runtime: Runtime, caller: Caller, handler: string, sceneName: string): Promise<void> {
+  const { namespace, group, address } = caller;
+  const body = parse(retrySceneRequestSchema, {
+    name: sceneName,
+    group,
+    description: "Created by the first report of a Snail Job executor",
+    handler,
+    backoff: LADDER.slice(0, RETRIES),
+    retryCount: RETRIES,
+    timeoutSeconds: TIMEOUT_SECONDS,
+    labels: { gateway: GATEWAY },
+  });
+  const edits = [{ kind: "retryScene", name: sceneName, body, require: "absent" } as const];
+  const entry = {
+    namespace,
+    group,
+    address,
+    actor: `executor:${group}`,
+    action: "PUT /retry-scenes/:name",
+    target: sceneName,
+  };
+  const audit = () => [{ ...entry, id: runtime.newId(), time: runtime.clock.now() }];
+  await runtime.send(CATALOG, catalogId(namespace), "edit", { namespace, edits }, { audit });
+}
+
+/** A scene's name is its group's own in Snail Job, and the namespace's here. */
+async function sceneFor(runtime: Runtime, caller: Caller, handler: string): Promise<string> {
+  const candidates = [handler, `${caller.group}-${handler}`];
+  let found = await findScene(runtime, caller, handler);
+  for (const candidate of candidates) {
+    if (found) break;
+    await createScene(runtime, caller, handler, candidate).catch((error: unknown) => {
+      if (!isRefusal(error) || error.code !== "ALREADY_EXISTS") throw error;
+    });
+    found = await findScene(runtime, caller, handler);
+  }
+  if (found) return found;
+  throw new DownbeatError("ALREADY_EXISTS", `The names '${candidates.join("' and '")}' are both taken`);
+}
+
+/** A report that is refused does not hold up the others of its batch. */
+export async function addItems(runtime: Runtime, caller: Caller, argument: unknown): Promise<void> {
+  const owner = { namespace: caller.namespace, group: caller.group };
+  const scenes = new Map<string, Promise<string>>();
+  async function add(report: unknown): Promise<void> {
+    const { idempotentId: key, ...call } = parse(reportSchema, report);
+    const input = Object.fromEntries(Object.entries(call).filter(([, value]) => value !== undefined));
+    if (!scenes.has(call.sceneName)) scenes.set(call.sceneName, sceneFor(runtime, caller, call.sceneName));
+    const scene = await scenes.get(call.sceneName);
+    const request = parse(startRequestSchema, { name: scene, input, correlationId: key, idempotencyKey: key });
+    await runtime.send(RUN, runtime.newId(), "start", { owner, request }, { isFirst: true });
+  }
+
+  const reports = parse(z.array(z.unknown()), argument);
+  const errors: unknown[] = [];
+  for (let first = 0; first < reports.length; first += LIMITS.bulkItems) {
+    const adding = reports
+      .slice(first, first + LIMITS.bulkItems)
+      .map((report, index) => add(report).catch((error: unknown) => errors.push(within(`[${first + index}]`, error))));
+    await Promise.all(adding);
+  }
+  if (errors.length === 0) return;
+  throw errors.find((error) => !isRefusal(error)) ?? invalid(errors.filter(isRefusal).flatMap((one) => one.problems));
+}

@@ -1,0 +1,60 @@
+/** What Snail Job's two transports have in common. Each side is a server to the other. */
+import { once } from "node:events";
+import { connect } from "node:net";
+import type { Json } from "../../model/json.ts";
+import { checkLiteral, lookupUnder } from "../../outbound/connecting.ts";
+import type { OutboundPolicy } from "../../outbound/policy.ts";
+
+/** The clients' own limit. */
+export const MESSAGE_BYTES = 10 * 1024 * 1024;
+export const CONNECT_MS = 3000;
+export const REPLY_MS = 5000;
+
+export interface Call {
+  uri: string;
+  headers: Record<string, unknown>;
+  /** The first argument. No operation has a use for another. */
+  argument: Json | undefined;
+}
+
+export interface Reply {
+  isOk: boolean;
+  message: string;
+  data: Json;
+}
+
+export interface Endpoint {
+  host: string;
+  port: number;
+}
+
+/** The way to one executor. */
+export interface Channel {
+  /** If this throws, nothing was sent. */
+  open(): Promise<void>;
+  /** If this throws, nobody knows whether the call has arrived. */
+  call(uri: string, headers: Record<string, string>, argument: object): Promise<Reply>;
+  close(): void;
+}
+
+export interface Transport {
+  /** `answer` never rejects. */
+  listen(at: Endpoint, answer: (call: Call) => Promise<Reply>): Promise<void>;
+  channel(to: Endpoint): Channel;
+  stop(graceMs: number): Promise<void>;
+}
+
+export const addressOf = ({ host, port }: Endpoint): string => `${host.includes(":") ? `[${host}]` : host}:${port}`;
+
+/** Gives an address at which the endpoint takes connections and the policy allows them, or throws why there is none. */
+export async function knock(policy: OutboundPolicy, { host, port }: Endpoint): Promise<Endpoint> {
+  checkLiteral(policy, host);
+  const socket = connect({ host, port, lookup: lookupUnder(policy), timeout: CONNECT_MS });
+  socket.on("timeout", () => socket.destroy(new Error(`No connection within ${CONNECT_MS / 1000} seconds`)));
+  try {
+    await once(socket, "connect");
+    return { host: socket.remoteAddress ?? host, port };
+  } finally {
+    socket.destroy();
+  }
+}
