@@ -10,7 +10,7 @@ const HERE = import.meta.dirname;
 export const CACHE = resolve(HERE, "../../node_modules/.cache/interop");
 const JVMS = "/usr/lib/jvm";
 
-const works = (command: string, ...args: string[]) => spawnSync(command, args).status === 0;
+export const works = (command: string, ...args: string[]) => spawnSync(command, args).status === 0;
 
 /** A client would take its server and keys from the environment. */
 export function environmentWith(keys: object): NodeJS.ProcessEnv {
