@@ -6,7 +6,7 @@ import { useDatabases } from "../support/databases.ts";
 import { freePort } from "../support/ports.ts";
 import { TestServer } from "../support/server.ts";
 import { lacksJava, lacksPython } from "./clients.ts";
-import { lacksLoopback, listenersOn, } from "./loopback.ts";
+import { lacksLoopback, listenersOn } from "./loopback.ts";
 import { type Launch, Service, javaService, pythonService } from "./snail-job/services.ts";
 
 const TOKEN = "SJ_interop_ruoyi_group_0123456789";
@@ -47,7 +47,13 @@ for (const { title, build, hasRetries, isPython, transport = "grpc" } of CLIENTS
     beforeAll(async () => {
       launch = await build();
       const snailJob = await freePort();
-      await server.open({ ...LOGIN_ON, db: await newDatabase(), port: await freePort(), snailJob, snailJobTransport: transport });
+      await server.open({
+        ...LOGIN_ON,
+        db: await newDatabase(),
+        port: await freePort(),
+        snailJob,
+        snailJobTransport: transport,
+      });
       const admin = await logIn(server);
       await admin.ok("PUT /namespaces/development", { clientId: "dev" });
       api = admin.as(admin.token, "development");
@@ -77,7 +83,10 @@ for (const { title, build, hasRetries, isPython, transport = "grpc" } of CLIENTS
     });
 
     test("shows a running job's log, and stops that job alone", async () => {
-      const [one, other] = [await begin("linger", {}, { params: "one" }), await begin("linger", {}, { params: "other" })];
+      const [one, other] = [
+        await begin("linger", {}, { params: "one" }),
+        await begin("linger", {}, { params: "other" }),
+      ];
       for (const id of [one, other]) await eventually(async () => expect(await logOf(id)).toContain("INFO lingering"));
       await api.ok(`DELETE /workflow/${one}`);
       await printed("stopped one");
@@ -96,7 +105,9 @@ for (const { title, build, hasRetries, isPython, transport = "grpc" } of CLIENTS
       const { output } = await runOf("sweep", { mode: "SHARD", shards: ["north", "south", "西"] });
       // Until 1.2, the client drops a shard's number.
       const place = (index) => (title.includes("1.1.2") ? "null/null" : `${index}/3`);
-      expect(output.results).toEqual(["north", "south", "西"].map((name, index) => ({ result: `${place(index)} ${name}` })));
+      expect(output.results).toEqual(
+        ["north", "south", "西"].map((name, index) => ({ result: `${place(index)} ${name}` })),
+      );
     });
 
     test("maps, and maps and reduces", async () => {
@@ -111,7 +122,12 @@ for (const { title, build, hasRetries, isPython, transport = "grpc" } of CLIENTS
     test("passes a workflow's context from job to job", async () => {
       await api.ok("PUT /jobs/doubleTotal", { group, handler: "doubleTotal" });
       const inputParameters = { wfContext: "${workflow.variables}" };
-      const tasks = ["a", "b"].map((ref) => ({ name: "doubleTotal", taskReferenceName: ref, type: "JOB", inputParameters }));
+      const tasks = ["a", "b"].map((ref) => ({
+        name: "doubleTotal",
+        taskReferenceName: ref,
+        type: "JOB",
+        inputParameters,
+      }));
       const run = await api.ended(await api.start(tasks, { group, variables: { total: 3, note: null } }));
       expect(run).toMatchObject({ status: "COMPLETED", variables: { total: 12, note: null } });
     });
@@ -156,7 +172,9 @@ for (const { title, build, hasRetries, isPython, transport = "grpc" } of CLIENTS
       await online(await start(second));
       const run = await runOf("greet", { mode: "BROADCAST" }, { params: "all" });
       expect(run.output.results).toEqual([{ result: "你好, all" }, { result: "你好, all" }]);
-      expect(run.tasks.flatMap(({ workerId }) => workerId ?? []).sort()).toEqual([service.address, second.address].sort());
+      expect(run.tasks.flatMap(({ workerId }) => workerId ?? []).sort()).toEqual(
+        [service.address, second.address].sort(),
+      );
       await second.kill();
       await eventually(async () => expect(await workers()).toEqual([service.address]));
     });
@@ -166,7 +184,10 @@ for (const { title, build, hasRetries, isPython, transport = "grpc" } of CLIENTS
       await eventually(async () => expect(await logOf(id)).toContain("INFO lingering"));
       await server.close();
       await server.open();
-      await eventually(async () => expect((await runOf("greet", { timeoutSeconds: 3 })).status).toBe("COMPLETED"), 60_000);
+      await eventually(
+        async () => expect((await runOf("greet", { timeoutSeconds: 3 })).status).toBe("COMPLETED"),
+        60_000,
+      );
       expect((await api.run(id)).tasks).toMatchObject([{ status: "IN_PROGRESS" }]);
       await api.ok(`DELETE /workflow/${id}`);
       await printed("stopped kept");

@@ -1,7 +1,7 @@
 /** What an executor says of itself in the headers of every call. */
 import { z } from "zod";
 import { label, parse } from "../../model/fields.ts";
-import { parseJsonOrText } from "../../model/json.ts";
+import { type Json, parseJsonOrText } from "../../model/json.ts";
 import type { Owner } from "../../model/owner.ts";
 import { labelsSchema } from "../../model/worker.ts";
 import { addressOf } from "./wire.ts";
@@ -27,6 +27,8 @@ export type Details = {
   /** The namespace, as it names that. */
   namespaceId?: string;
   language: number;
+  /** Of a Java client, as 109 for 1.9. */
+  release: number;
   /** Changes when it is started again. */
   process?: string;
   /** The jobs' handlers that it has registered, which clients do from 1.6 on. */
@@ -37,7 +39,6 @@ export interface Headers {
   group: string;
   token?: string;
   address: string;
-  version?: string;
   labels?: Record<string, string>;
   details: Details;
 }
@@ -45,6 +46,13 @@ export interface Headers {
 /** One that has been admitted. */
 export interface Caller extends Headers, Owner {
   session: string;
+}
+
+/** Clients name their version from 1.6 on. One that cannot read its own manifest is taken for the newest. */
+function releaseOf(version: string | undefined): number {
+  if (version === undefined) return 105;
+  const [, major = 2, minor = 0] = /^(\d{1,3})\.(\d{1,2})/.exec(version) ?? [];
+  return Math.max(106, Number(major) * 100 + Number(minor));
 }
 
 export function readHeaders(given: Record<string, unknown>): Headers {
@@ -58,17 +66,13 @@ export function readHeaders(given: Record<string, unknown>): Headers {
     group: headers["group-name"],
     token: headers.token,
     address: addressOf({ host, port }),
-    version,
     labels: headers.label && labels,
-    details: { host, port, namespaceId: headers.namespace, language, process },
+    details: { host, port, namespaceId: headers.namespace, language, release: releaseOf(version), process },
   };
 }
 
 /** The client's own settings: no alerts that it sends itself, and its default deadline for every scene. */
-export function settingsFor({ version = "1.5.0" }: Headers): string | typeof SETTINGS | null {
-  // Either form is an error to the releases that expect the other. All take none.
-  if (!/^\d/.test(version)) return null;
-  return /^1\.[0-7]\./.test(version) ? JSON.stringify(SETTINGS) : SETTINGS;
+export function settingsFor({ details }: Headers): Json {
+  const settings = { version: 1, sceneList: [], notifyList: [] };
+  return details.release < 108 ? JSON.stringify(settings) : settings;
 }
-
-const SETTINGS = { version: 1, sceneList: [], notifyList: [] };

@@ -193,13 +193,13 @@ export class SnailDriver implements Driver {
     if (!facts || this.#isClosed) return;
     if (hand.isOver) return this.#executor.isReachable ? this.#stop(hand) : undefined;
     if (now > (facts.deadline ?? Infinity)) {
-      await this.cancel(hand);
-      await this.#fail(hand, "No result within 24 hours, the longest that a task without a timeout may take");
+      const reason = "No result within 24 hours, the longest that a task without a timeout may take";
+      await Promise.all([this.cancel(hand), this.#fail(hand, reason)]);
     } else if (doubt && now > doubt.until) {
       hand.doubt = undefined;
       if ((await this.#factsOf(hand))?.hasLog || hand.isOver) return;
-      await this.cancel(hand);
-      await this.#executor.lose(hand, `It may have run. ${doubt.why}, and nothing was heard of it since`);
+      const reason = `It may have run. ${doubt.why}, and nothing was heard of it since`;
+      await Promise.all([this.cancel(hand), this.#executor.lose(hand, reason)]);
     }
   }
 

@@ -6,8 +6,6 @@ import type { OutboundPolicy } from "../../outbound/policy.ts";
 import { CONNECT_MS, type Channel, type Endpoint, MESSAGE_BYTES, REPLY_MS, type Transport } from "./wire.ts";
 import { addressOf, knock } from "./wire.ts";
 
-const CLOSE_IDLE_EVERY_MS = 20;
-
 function channelTo(to: Endpoint, policy: OutboundPolicy, client: HttpClient): Channel {
   const closing = new AbortController();
   return {
@@ -34,7 +32,7 @@ function channelTo(to: Endpoint, policy: OutboundPolicy, client: HttpClient): Ch
 
 export function nettyTransport(policy: OutboundPolicy, client: HttpClient): Transport {
   // A client whose connection is closed loses all that it sends in the next ten seconds.
-  const app = fastify({ bodyLimit: MESSAGE_BYTES, keepAliveTimeout: 0, http: { requireHostHeader: false } });
+  const app = fastify({ bodyLimit: MESSAGE_BYTES, http: { requireHostHeader: false } });
   app.server.keepAliveTimeout = 0;
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "string" }, (_request, body, done) => done(null, body));
@@ -54,10 +52,8 @@ export function nettyTransport(policy: OutboundPolicy, client: HttpClient): Tran
     },
 
     async stop(graceMs) {
-      const sweep = setInterval(() => app.server.closeIdleConnections(), CLOSE_IDLE_EVERY_MS);
       const deadline = setTimeout(() => app.server.closeAllConnections(), graceMs);
       await app.close();
-      clearInterval(sweep);
       clearTimeout(deadline);
     },
   };

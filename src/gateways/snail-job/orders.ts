@@ -1,4 +1,7 @@
-/** A task as the call that starts it, and the call that stops it. */
+/**
+ * A task as the call that starts it, and the call that stops it. Java's client refuses a field that its release does
+ * not know.
+ */
 import type { Deciding } from "../../engine/needs.ts";
 import type { Run } from "../../engine/run.ts";
 import { invalid } from "../../model/errors.ts";
@@ -89,7 +92,7 @@ function jobOrder(
   const argument = {
     ...placeOf(to),
     jobId: jobNumber(to, setting),
-    jobBizId: setting.name,
+    jobBizId: to.details.release >= 110 ? setting.name : undefined,
     taskBatchId: exact(numbers.attempt),
     taskId: exact(jobTaskNumber(numbers)),
     workflowTaskBatchId: exact(numbers.run),
@@ -104,8 +107,6 @@ function jobOrder(
     shardingTotal: shard?.total,
     wfContext: context && stringifyJson(context),
     retryCount: attempt - 1,
-    retryStatus: attempt > 1,
-    retry: attempt > 1,
   };
   return { uri: "/job/dispatch/v1", argument };
 }
@@ -122,7 +123,7 @@ function retryOrder(to: Addressee, task: Assignment, { kind }: Setting): Order {
     sceneName: sceneName ?? task.handler.replace(/:complete$/, ""),
     executorName,
     argsStr,
-    serializerName,
+    serializerName: to.details.release >= 106 ? serializerName : undefined,
     retryId: exact(numbers.run),
     retryTaskId: exact(numbers.attempt),
     executorTimeout,

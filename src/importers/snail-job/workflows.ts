@@ -93,8 +93,6 @@ class Graph {
       return name;
     });
     const task = this.#add("decision", after, { type: "CONDITION", evaluatorType: "spel", conditions });
-    const advice = "What a job adds to the context is not kept, so read its result as #taskResult";
-    if (nodes[0]) this.#findings.warn(nodes[0].placeOf(), `Conditions see the workflow's first context. ${advice}`);
     return cases.map((name) => ({ task, case: name }));
   }
 
@@ -138,7 +136,7 @@ export function importWorkflow(workflow: Fields, findJob: FindJob, findings: Fin
     tasks: graph.tasks,
   });
   for (const job of graph.jobs) share(job, group);
-  findings.note("A workflow's jobs get its first context as input.wfContext; they cannot change it for later jobs.");
+  findings.note("A workflow's jobs get its context as input.wfContext. Only Snail Job's own executors change it.");
   if (schedule) findings.add("schedules", place, { name, group, startWorkflowRequest: { name }, ...schedule });
   warnOfRest(workflow, findings);
 }

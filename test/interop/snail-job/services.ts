@@ -28,7 +28,10 @@ export async function javaService(version: string, boot: string, moved: Record<s
     "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:build-classpath",
   ]);
   const text = readFileSync(join(HERE, "Shop.java"), "utf8");
-  writeFileSync(source, Object.entries(moved).reduce((all, [from, to]) => all.replace(from, to), text));
+  writeFileSync(
+    source,
+    Object.entries(moved).reduce((all, [from, to]) => all.replace(from, to), text),
+  );
   const classPath = `${folder}:${readFileSync(listing, "utf8")}`;
   const options = ["-proc:none", "-parameters", "-encoding", "UTF-8"];
   await run(join(jdk(17), "bin/javac"), [...options, "-cp", classPath, "-d", folder, source]);
