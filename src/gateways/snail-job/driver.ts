@@ -4,6 +4,7 @@
  */
 import { linesLogged } from "../../engine/logs.ts";
 import type { Deciding } from "../../engine/needs.ts";
+import { fenceOf } from "../../engine/task.ts";
 import { handKey } from "../../jobs/member.ts";
 import { isRefusal, messageOf } from "../../model/errors.ts";
 import { parseTaskId } from "../../model/ids.ts";
@@ -23,6 +24,7 @@ const SPARE_BYTES = 8192;
 
 interface Facts {
   setting: Setting;
+  isHeld: boolean;
   hasLog: boolean;
   /** For a task that has no timeout of its own. */
   deadline?: number;
@@ -55,7 +57,7 @@ export class SnailDriver implements Driver {
     return { ...this.#executor.owner, details: this.#executor.note.details as Details };
   }
 
-  #factsOf({ taskId }: Fenced): Promise<Facts | undefined> {
+  #factsOf({ taskId, fence }: Fenced): Promise<Facts | undefined> {
     const { reader, runtime } = this.#parts;
     const { runId = "", seq = 0 } = parseTaskId(taskId) ?? {};
     return runtime.persist(() =>
@@ -66,6 +68,7 @@ export class SnailDriver implements Driver {
         const hasTimeout = limits?.timeoutSeconds && limits.timeoutPolicy !== "ALERT_ONLY";
         return {
           setting: settingOf(run, task.input),
+          isHeld: task.stage?.kind === "held" && fenceOf(task) === fence,
           hasLog: (yield* linesLogged(run, task)) > 0,
           deadline: hasTimeout ? undefined : task.startTime + LONGEST_MS,
         };
@@ -130,7 +133,7 @@ export class SnailDriver implements Driver {
     const executor = this.#executor;
     const { address } = executor.note;
     const facts = await this.#factsOf(task);
-    if (!facts) return void executor.release(task);
+    if (!facts?.isHeld) return void executor.release(task);
     const order = await runtime.persist(() => startOrder(reader, this.#addressee, task, facts.setting));
     if (Buffer.byteLength(stringifyJson(order.argument)) > MESSAGE_BYTES - SPARE_BYTES)
       return void (await this.#fail(task, "Its input is over the 10 MB that a Snail Job executor takes"));
@@ -154,9 +157,9 @@ export class SnailDriver implements Driver {
     const hand = this.#take(task);
     this.#doubt(hand, `The server was interrupted while it sent the task to ${this.#executor.note.address}`);
     hand.facts = await this.#factsOf(task);
-    if (hand.facts) return;
-    this.#hands.delete(handKey(hand));
-    this.#executor.release(task);
+    if (!hand.facts) this.#hands.delete(handKey(hand));
+    // It may have ended while its session was changing hands, when there was nobody to tell.
+    if (!hand.facts?.isHeld) await this.cancel(task);
   }
 
   async cancel(task: Fenced): Promise<void> {

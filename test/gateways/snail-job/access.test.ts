@@ -76,7 +76,7 @@ describe.each(["grpc", "netty"])("over %s", (snailJobTransport) => {
     );
     for (const taskId of [0, "9999999999999999999"]) await executor.finish({ taskId, taskBatchId: 7 });
     executor.headers["host-ip"] = "127.0.0.1/path";
-    expect(await causeOf("/beat")).toContain("host-ip: must be an address or a host's name");
+    expect(await causeOf("/beat")).toContain(`["host-ip"]: must be an address or a host's name`);
   });
 });
 

@@ -2,7 +2,6 @@ import { describe, expect, test } from "vitest";
 import { eventually } from "../../support/api.ts";
 import { lacksPostgres, useDatabases } from "../../support/databases.ts";
 import { freePort } from "../../support/ports.ts";
-import { Proxy } from "../../support/proxy.ts";
 import { useServers } from "../../support/server.ts";
 import { ACCEPTED, StandIn, attach, begin, logOf } from "./stand-in.ts";
 
@@ -121,18 +120,17 @@ describe.skipIf(lacksPostgres())("on PostgreSQL", () => {
     expect((await other.ended(second)).tasks).toMatchObject([{ status: "COMPLETED" }]);
   });
 
-  test("a result that comes while the database is away is kept, as it will not come again", async ({
-    onTestFinished,
-  }) => {
-    const proxy = await Proxy.to(await newDatabase());
-    onTestFinished(() => proxy.close());
-    const server = await start({ db: proxy.url, logLevel: "silent" });
+  test("a result that comes while the database is away is kept, as it will not come again", async () => {
+    const server = await start({ db: await newDatabase(), logLevel: "silent" });
     const executor = await attach(server);
     const id = await begin(server, "greet");
     const job = await executor.next();
     await accepted(server, id);
-    proxy.cut();
-    await executor.finish(job, "kept");
+    const database = await newDatabase.server();
+    await database.crash();
+    // The executor gives up waiting.
+    await expect(executor.finish(job, "kept")).rejects.toThrow("DEADLINE_EXCEEDED");
+    await database.resume();
     await eventually(async () => expect((await server.run(id)).output).toEqual({ result: "kept" }));
   });
 });
