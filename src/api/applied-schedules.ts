@@ -12,6 +12,7 @@ import { announceSchedule } from "../triggers/schedules/announcing.ts";
 import { type Saved, save } from "../triggers/schedules/editing.ts";
 import { scheduleOfJob } from "../triggers/schedules/jobs.ts";
 import { scheduleId } from "../triggers/schedules/subject.ts";
+import { checkDependencies } from "../triggers/schedules/upstream.ts";
 import { missingWorkflow, warningsOf } from "../triggers/schedules/view.ts";
 import { placer } from "./schedules.ts";
 import type { Services } from "./services.ts";
@@ -73,6 +74,13 @@ export function* saveSchedules(services: Services, step: Step, rights: Rights, i
       throw isOfJob && isRefusal(error) && error.status === 409 ? error : within(path, error);
     }
     if (step.edits === edits) step.subjects.delete(subject.id);
+  }
+  for (const [index, { head }] of saved.entries()) {
+    try {
+      if (step.subjects.has(ids[index] ?? "")) yield* checkDependencies(step, namespace, head.schedule);
+    } catch (error) {
+      throw within(entries[index]?.path ?? "", error);
+    }
   }
   return saved;
 }

@@ -1,10 +1,11 @@
 import { drive } from "../model/answer.ts";
+import { DownbeatError, isRefusal } from "../model/errors.ts";
 import { pageSchema } from "../model/page.ts";
 import { type Backfill, type BackfillRequest, backfillRequestSchema, backfillSchema } from "../model/schedule.ts";
 import { allOf } from "../model/search.ts";
 import { findBackfill } from "../triggers/schedules/backfills.ts";
+import { rangesOnward } from "../triggers/schedules/downstream.ts";
 import { type ScheduleHead, scheduleId } from "../triggers/schedules/subject.ts";
-import { rangesOnward } from "../triggers/schedules/upstream.ts";
 import type { Call } from "./call.ts";
 import type { Route } from "./route.ts";
 import { headOf } from "./schedules.ts";
@@ -13,18 +14,25 @@ import type { Services } from "./services.ts";
 
 /** Backfills a schedule, and then each that is downstream for the periods that this touches. */
 async function backfillOnward(
-  { store, runtime, schedules }: Services,
+  services: Services,
   call: Call<"name", unknown, BackfillRequest>,
 ): Promise<Backfill> {
+  const { store, runtime, schedules } = services;
   const { scope, namespace, body, params, send } = call;
+  const origin = await headOf(services, scope, params.name);
   const everyOne = { ...scope, where: allOf(), freeText: '"dependsOn"', sort: [], start: 0, size: 2 ** 31 - 1 };
   const { results: dependents } = await store.searches.subjects<ScheduleHead>("schedules", everyOne);
-  const ranges = await drive(rangesOnward(params.name, body, dependents, runtime.clock.now()), runtime.sources);
+  const ranges = await drive(rangesOnward(origin, body, dependents, runtime.clock.now()), runtime.sources);
   const start = (name: string, request: BackfillRequest): Promise<Backfill> =>
     send(schedules, scheduleId(namespace, name), "startBackfill", request);
 
   // One that is refused must not leave the others half begun.
-  for (const [name, range] of body.dryRun ? [] : ranges) await start(name, { ...body, ...range, dryRun: true });
+  await start(params.name, { ...body, dryRun: true });
+  for (const [name, range] of ranges) {
+    await start(name, { ...body, ...range, dryRun: true }).catch((error: unknown) => {
+      throw isRefusal(error) ? new DownbeatError(error.code, `Downstream, in '${name}': ${error.message}`) : error;
+    });
+  }
   const first = await start(params.name, body);
   const downstream: Backfill["downstream"] = [];
   for (const [schedule, range] of ranges) {

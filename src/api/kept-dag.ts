@@ -8,7 +8,7 @@ import type { Services } from "./services.ts";
 const TASK_FIELDS = ["dependsOn", "conditions"] as const;
 
 export async function withKeptDag({ catalog }: Services, { scope }: Call, given: JsonObject): Promise<JsonObject> {
-  const { name, version, tasks } = given;
+  const { name, version = 1, tasks } = given;
   if (typeof name !== "string" || !Array.isArray(tasks)) return given;
   for (const task of tasks) if (isJsonObject(task)) refuseNearMisses(task, TASK_FIELDS);
   if (Object.hasOwn(given, "dag") || /[\p{Cc}\p{Cs}]/u.test(name)) return given;

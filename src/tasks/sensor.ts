@@ -51,13 +51,9 @@ async function findEvent(
   const text = typeof wanted.key === "string" ? stringifyJson(key).slice(1, -1) : key;
   for await (const { payload, messageId } of store.events.holding(origin.owner, wanted.name, since, text)) {
     const output = { payload, messageId };
-    if (toText(readPath(path, payload)) === key && isMet(sensor, output)) return { output };
+    if (toText(readPath(path, payload)) === key && !lackOf(sensor, { output })) return { output };
   }
   return { output: {}, lack: `No event ${wanted.name} has come with the key ${key}` };
-}
-
-function isMet({ condition, values }: Sensor, output: JsonObject): boolean {
-  return condition === undefined || evaluateSpel(condition, { ...values, ...output }) === true;
 }
 
 async function look(
@@ -71,10 +67,8 @@ async function look(
   if (sensor.sql) {
     const rows = await feeds.query(sensor.sql.database, sensor.sql.query, sensor.sql.parameters, signal);
     const [first = null] = Object.values(rows[0] ?? {});
-    const lack = ["null", "false", "0", ""].includes(toText(first))
-      ? "The query's first value is missing, false or 0"
-      : undefined;
-    return { output: { rows }, lack };
+    const isNothing = !first || Number(toText(first)) === 0;
+    return { output: { rows }, lack: isNothing ? "The query's first value is missing, false or 0" : undefined };
   }
   if (!sensor.file) throw invalid([{ path: "", message: "The sensor has nothing to look at: its input is null" }]);
   const file = await feeds.findFile(sensor.file);
@@ -82,10 +76,10 @@ async function look(
 }
 
 /** A condition that cannot be read of what is there now, such as an error page, may hold of what comes later. */
-function lackOf(sensor: Sensor, { output, lack }: Sight): string | undefined {
-  if (sensor.condition === undefined || Object.keys(output).length === 0) return lack;
+function lackOf({ condition, values }: Sensor, { output, lack }: Sight): string | undefined {
+  if (condition === undefined || Object.keys(output).length === 0) return lack;
   try {
-    return isMet(sensor, output) ? undefined : "Its condition does not hold";
+    return evaluateSpel(condition, { ...values, ...output }) === true ? undefined : "Its condition does not hold";
   } catch (error) {
     if (!isRefusal(error)) throw error;
     return error.message;

@@ -1,6 +1,7 @@
 import { spelProblem } from "../../expressions/spel.ts";
-import { expressionsIn } from "../../expressions/template.ts";
+import { expressionsIn, pathOf } from "../../expressions/template.ts";
 import { parse, problemsOf } from "../../model/fields.ts";
+import type { Json, JsonObject } from "../../model/json.ts";
 import { effectQueueId } from "../../model/queue.ts";
 import { SENSOR_KINDS, sensorSchema } from "../../model/sensor.ts";
 import { finish } from "../flow.ts";
@@ -8,35 +9,40 @@ import type { Operator } from "../operator.ts";
 import { delay } from "../scheduling.ts";
 import { problemIf } from "./checks.ts";
 
+const valueAt = (input: Json, path: readonly PropertyKey[]): Json =>
+  path.reduce<Json>((value, key) => (value as JsonObject | null)?.[String(key)] ?? null, input);
+
+const isFilledIn = (value: Json): boolean => typeof value === "string" && expressionsIn(value).length > 0;
+
+/** Data that is spliced into a condition or a query would become a part of it, and events are listened for by name. */
+const LITERAL_FIELDS = ["condition", "sql", "sql.query", "event", "event.name"];
+
 /** Each look is an effect (see `tasks/sensor.ts`), and between two it is only a timer. */
 export const sensor: Operator = {
   delays: true,
   queues: true,
 
   check({ inputParameters: input }) {
-    const { condition } = input;
     const kinds = SENSOR_KINDS.filter((kind) => input[kind] != null);
-    const isKnown = (path: PropertyKey[]): boolean =>
-      path.length === 0 || expressionsIn(input[String(path[0])] ?? null).length === 0;
     const { error } = sensorSchema.safeParse(input);
-    const problems = error
-      ? problemsOf(error, "inputParameters").filter((_, index) => isKnown(error.issues[index]?.path ?? []))
-      : [];
-    // Data that is spliced into either would become a part of it.
-    const texts = { condition, "sql.query": (input.sql as { query?: string } | null | undefined)?.query };
-    const mistake = typeof condition === "string" && !condition.includes("${") && spelProblem(condition);
+    const problems = (error ? problemsOf(error, "inputParameters") : []).filter(
+      (_, index) => !isFilledIn(valueAt(input, error?.issues[index]?.path ?? [])),
+    );
+    const [condition, keyPath] = [valueAt(input, ["condition"]), valueAt(input, ["event", "keyPath"])];
+    const mistake = typeof condition === "string" && !isFilledIn(condition) && spelProblem(condition);
+    const isNoPath = typeof keyPath === "string" && (isFilledIn(keyPath) || pathOf(keyPath) instanceof SyntaxError);
     return [
       ...problemIf(kinds.length !== 1, "inputParameters", `a SENSOR needs exactly one of ${SENSOR_KINDS.join(", ")}`),
       ...problems,
-      ...problemIf(typeof input.sql === "string", "inputParameters.sql", "must be {database, query, parameters}"),
-      ...Object.entries(texts).flatMap(([path, text]) =>
+      ...LITERAL_FIELDS.flatMap((path) =>
         problemIf(
-          expressionsIn(text ?? null).length > 0,
+          isFilledIn(valueAt(input, path.split("."))),
           `inputParameters.${path}`,
-          "must not hold ${…}; pass values beside it",
+          "must not hold ${…}; pass data as values, sql.parameters or event.key",
         ),
       ),
       ...problemIf(mistake, "inputParameters.condition", mistake || ""),
+      ...problemIf(isNoPath, "inputParameters.event.keyPath", "must be a path into the event, such as order.id"),
     ];
   },
 

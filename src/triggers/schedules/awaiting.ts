@@ -2,6 +2,7 @@
 import type { Deciding } from "../../engine/needs.ts";
 import { isRefusal } from "../../model/errors.ts";
 import { LIMITS } from "../../model/limits.ts";
+import type { Backfill } from "../../model/schedule.ts";
 import { ON_PURPOSE } from "./facts.ts";
 import { type Slot, record } from "./history.ts";
 import { offer, tooLate } from "./overlap.ts";
@@ -20,18 +21,30 @@ interface Awaiting {
 }
 
 type Verdict =
-  { outcome: "QUEUED"; reason: string; until: number } | { outcome: "SKIPPED" | "MISSED" | "FAILED"; reason: string };
+  | { outcome: "QUEUED"; reason: string; until: number }
+  | { outcome: "SKIPPED" | "MISSED" | "FAILED" | "REPLACED"; reason: string };
+
+/** Why one of the schedule's own slots waits no longer, whatever has become of its upstream. */
+function withdrawal({ head, now }: ScheduleSubject, { scheduledTime, executionTime }: Slot): Verdict | undefined {
+  const { paused, startingDeadlineSeconds: deadline } = head.schedule;
+  if (paused) return { outcome: "SKIPPED", reason: ON_PURPOSE.paused };
+  if (deadline && now - scheduledTime > deadline * 1000) return { outcome: "MISSED", reason: tooLate(deadline) };
+  // Both would start at the moment that the upstream is mended.
+  const heir = head.backfills.find(
+    ({ status, createTime, from, to }) =>
+      status !== "CANCELED" && createTime >= executionTime && from <= scheduledTime && scheduledTime <= to,
+  );
+  return heir && { outcome: "REPLACED", reason: `The backfill ${heir.id} runs it` };
+}
 
 /** Nothing if the slot may start. */
-function* judge({ head, now }: ScheduleSubject, { slot, backfillId }: Awaiting): Deciding<Verdict | undefined> {
-  const { paused, dependsOn = [], startingDeadlineSeconds: deadline } = head.schedule;
-  const backfill = head.backfills.find(({ id }) => id === backfillId);
-  if (backfillId ? backfill?.status !== "RUNNING" : paused)
-    return { outcome: "SKIPPED", reason: backfillId ? "The backfill was canceled" : ON_PURPOSE.paused };
-  if (deadline && !backfillId && now - slot.scheduledTime > deadline * 1000)
-    return { outcome: "MISSED", reason: tooLate(deadline) };
-  for (const dependency of dependsOn) {
-    const obstacle = yield* obstacleTo(head, dependency, slot.scheduledTime, backfill?.from);
+function* judge(subject: ScheduleSubject, slot: Slot, backfill: Backfill | undefined): Deciding<Verdict | undefined> {
+  const { head, now } = subject;
+  const withdrawn = !backfill && withdrawal(subject, slot);
+  if (withdrawn) return withdrawn;
+  let wait: Extract<Verdict, { outcome: "QUEUED" }> | undefined;
+  for (const dependency of head.schedule.dependsOn ?? []) {
+    const obstacle = yield* obstacleTo(subject, dependency, slot.scheduledTime, backfill?.from);
     if (!obstacle) continue;
     const { reason, isFinal } = obstacle;
     const { timeoutSeconds = TIMEOUT_SECONDS } = dependency;
@@ -39,18 +52,23 @@ function* judge({ head, now }: ScheduleSubject, { slot, backfillId }: Awaiting):
     if (isFinal) return { outcome: "SKIPPED", reason };
     if (now >= until)
       return { outcome: "MISSED", reason: `${reason}, and it had waited timeoutSeconds (${timeoutSeconds})` };
-    if (backfillId || (head.awaiting ?? 0) < LIMITS.queuedSlots) return { outcome: "QUEUED", reason, until };
-    return { outcome: "SKIPPED", reason: `${reason}, and ${LIMITS.queuedSlots} slots were waiting already` };
+    if (!wait || until < wait.until) wait = { outcome: "QUEUED", reason, until };
   }
-  return undefined;
+  if (!wait || backfill || (head.awaiting ?? 0) < LIMITS.queuedSlots) return wait;
+  return { outcome: "SKIPPED", reason: `${wait.reason}, and ${LIMITS.queuedSlots} slots were waiting already` };
 }
 
 export function* awaitUpstream(subject: ScheduleSubject, awaiting: Awaiting): Deciding {
   const { slot, backfillId } = awaiting;
   const { id, step, now } = subject;
+  const backfill = subject.edit().backfills.find((one) => one.id === backfillId);
+  if (backfillId && backfill?.status !== "RUNNING") {
+    if (backfill) backfill.running--;
+    return void record(subject, slot, "SKIPPED", "The backfill was canceled");
+  }
   let verdict: Verdict | undefined;
   try {
-    verdict = yield* judge(subject, awaiting);
+    verdict = yield* judge(subject, slot, backfill);
   } catch (error) {
     if (!isRefusal(error)) throw error;
     verdict = { outcome: "FAILED", reason: error.message };

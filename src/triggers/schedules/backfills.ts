@@ -46,13 +46,13 @@ export function* startBackfill(subject: ScheduleSubject, request: BackfillReques
     createTime: now,
     ...progress,
   };
-  if (dryRun) return { ...backfill, status: "DRY_RUN", slots: timing.list(from - 1, LIMITS.previewTimes, to) };
-
   const oldest = head.backfills.findLast(({ status }) => status !== "RUNNING");
   const kept = head.backfills.filter((other) => head.backfills.length < LIMITS.backfillsKept || other !== oldest);
   if (kept.length >= LIMITS.backfillsKept) {
     throw new DownbeatError("WRONG_STATE", `The schedule already has ${kept.length} backfills running`);
   }
+  if (dryRun) return { ...backfill, status: "DRY_RUN", slots: timing.list(from - 1, LIMITS.previewTimes, to) };
+
   subject.edit().backfills = [backfill, ...kept];
   yield* fill(subject, backfill);
   return { ...backfill };

@@ -41,6 +41,7 @@ function* change(subject: ScheduleSubject, schedule: Schedule): Deciding {
   if (isResumed || isRetimed) closeThePast(subject);
   const head = Object.assign(subject.edit(), { schedule, updateTime: subject.now });
   if (before.paused !== schedule.paused) yield* announceSchedule(subject, isResumed ? "resumed" : "paused");
+  if (isRetimed) head.retimeTime = subject.now;
   if (isResumed) head.isHeld = undefined;
   if (isResumed || !schedule.pauseAfterFailures) head.failures = 0;
 
@@ -86,7 +87,8 @@ export function* save(subject: ScheduleSubject, { body, place, isApplied, isOfJo
   if (before && !differ(before, after, fields)) return { before, after: before, head: { ...subject.head } };
 
   yield* allowedDays(owner, after, step);
-  yield* checkDependencies(step, owner.namespace, after);
+  // Schedules that are applied together are checked once all are saved.
+  if (!isApplied) yield* checkDependencies(step, owner.namespace, after);
   const { workflowDef } = after.startWorkflowRequest;
   try {
     if (workflowDef) yield* need(({ definitions }) => definitions.inlinePlan(owner, workflowDef));

@@ -17,6 +17,8 @@ export interface ScheduleHead extends Owner {
   schedule: Schedule;
   createTime: number;
   updateTime: number;
+  /** When its times were last changed. Its earlier slots were not those that it has now. */
+  retimeTime?: number;
   /** Every slot up to this time is accounted for. It moves in the commit that starts a slot's run. */
   cursor: number;
   wakeAt?: number;

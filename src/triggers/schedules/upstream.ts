@@ -8,7 +8,7 @@ import { DownbeatError, invalid } from "../../model/errors.ts";
 import { LIMITS } from "../../model/limits.ts";
 import { isLive } from "../../model/run.ts";
 import type { Schedule } from "../../model/schedule.ts";
-import { type ScheduleHead, scheduleId } from "./subject.ts";
+import { type ScheduleHead, type ScheduleSubject, scheduleId } from "./subject.ts";
 import { type Timing, allowedDays, timelessTimingOf } from "./timing.ts";
 
 type Head = Readonly<ScheduleHead>;
@@ -35,7 +35,7 @@ export function* upstreamFor(head: Head, name: string, step?: Step): Deciding<He
   return workflow?.group === upstream.group ? upstream : undefined;
 }
 
-const othersOf = ({ name, dependsOn = [] }: Schedule): string[] =>
+export const othersOf = ({ name, dependsOn = [] }: Schedule): string[] =>
   dependsOn.map(({ schedule }) => schedule).filter((other) => other !== name);
 
 export function* checkDependencies(step: Step, namespace: string, schedule: Schedule): Deciding {
@@ -54,7 +54,7 @@ export function* checkDependencies(step: Step, namespace: string, schedule: Sche
   if (cycle) throw invalid([{ path: "dependsOn", message: cycleInWords(cycle) }]);
 }
 
-const shiftOf = ({ offset = "0s" }: ScheduleDependency): number => parseDuration(offset) ?? 0;
+export const shiftOf = ({ offset = "0s" }: ScheduleDependency): number => parseDuration(offset) ?? 0;
 
 /** A slot's period runs from the slot before it, exclusive. An upstream that has no slot in it has its latest count. */
 function* neededSlots(head: Head, upstream: Head, dependency: ScheduleDependency, time: number): Deciding<number[]> {
@@ -73,15 +73,26 @@ function* neededSlots(head: Head, upstream: Head, dependency: ScheduleDependency
 
 type Standing = "pending" | "succeeded" | "failed" | "without a run";
 
-function standingOf(upstream: Head, time: number, fate: SlotFate | undefined): Standing {
-  const isToBeRedone = upstream.backfills.some(
-    ({ status, cursor, to }) => status === "RUNNING" && cursor < time && time <= to,
-  );
-  if (isToBeRedone || fate?.outcome === "QUEUED" || (!fate && time > upstream.cursor)) return "pending";
-  if (fate?.workflowStatus && isLive(fate.workflowStatus)) return "pending";
-  if (fate?.workflowStatus) return fate.workflowStatus === "COMPLETED" ? "succeeded" : "failed";
-  return fate?.outcome === "FAILED" ? "failed" : "without a run";
+function standingOf({ outcome, workflowStatus: status }: SlotFate): Standing {
+  if (outcome === "QUEUED" || (status && isLive(status))) return "pending";
+  if (status) return status === "COMPLETED" ? "succeeded" : "failed";
+  return outcome === "FAILED" ? "failed" : "without a run";
 }
+
+/** By each slot's time, from its newest record. Those of this step are not stored yet. */
+function* standingsOf(step: Step, upstream: Head, from: number, to: number): Deciding<Map<number, Standing>> {
+  const { namespace, schedule } = upstream;
+  const stored = yield* need(({ rows }) => rows.slots(namespace, schedule.name, from, to));
+  const standings = new Map(stored.map((fate) => [fate.scheduledTime, standingOf(fate)]));
+  for (const { record } of step.changes.slots.values()) {
+    if (record.scheduleName === schedule.name)
+      standings.set(record.scheduledTime, record.workflowId ? "pending" : standingOf(record));
+  }
+  return standings;
+}
+
+const isToBeRedone = ({ backfills }: Head, time: number): boolean =>
+  backfills.some(({ status, cursor, to }) => status === "RUNNING" && cursor < time && time <= to);
 
 export interface Obstacle {
   reason: string;
@@ -89,32 +100,28 @@ export interface Obstacle {
   isFinal?: boolean;
 }
 
-/**
- * What keeps a slot from starting, if anything. An upstream slot before `floor` counts only if it has a record: a new
- * schedule must not wait for what never existed.
- */
+/** What keeps a slot from starting, if anything. */
 export function* obstacleTo(
-  head: Head,
+  { head, step }: ScheduleSubject,
   dependency: ScheduleDependency,
   time: number,
-  backfillFrom?: number,
+  backfillFrom = 0,
 ): Deciding<Obstacle | undefined> {
   const { schedule: name, on } = dependency;
   const upstream = yield* upstreamFor(head, name);
   if (!upstream) return { reason: `There is no schedule '${name}'` };
   const needed = yield* neededSlots(head, upstream, dependency, time);
-  const [first] = needed;
-  if (first === undefined) return undefined;
-  const found = yield* need(({ rows }) => rows.slots(head.namespace, name, first, needed.at(-1) ?? first));
-  const fates = new Map(found.map((fate) => [fate.scheduledTime, fate]));
+  const standings = yield* standingsOf(step, upstream, needed[0] ?? time, needed.at(-1) ?? time);
   const { scheduleStartTime = 0, scheduleEndTime } = upstream.schedule;
-  const floor = upstream === head && backfillFrom ? backfillFrom : Math.max(upstream.createTime, scheduleStartTime);
+  const begins = Math.max(upstream.createTime + 1, scheduleStartTime);
+  const floor = upstream === head ? backfillFrom || Math.max(begins, (head.retimeTime ?? 0) + 1) : begins;
 
   let hasFailure = false;
   for (const slot of needed) {
-    const standing = standingOf(upstream, slot, fates.get(slot));
-    const neverWas = (slot < floor && standing === "without a run") || slot > (scheduleEndTime || Infinity);
-    if (neverWas && !fates.has(slot)) continue;
+    const known = isToBeRedone(upstream, slot) ? "pending" : standings.get(slot);
+    // Nothing waits for a slot that never existed.
+    if (!known && (slot < floor || slot > (scheduleEndTime || Infinity))) continue;
+    const standing = known ?? (slot > upstream.cursor ? "pending" : "without a run");
     const which = `The slot of ${new Date(slot).toISOString()} of '${name}'`;
     if (standing === "pending") return { reason: `${which} has not ended` };
     if (on === "SUCCESS" && standing !== "succeeded")
@@ -124,39 +131,4 @@ export function* obstacleTo(
   return on === "FAILURE" && !hasFailure
     ? { reason: `It runs only if '${name}' fails, and that did not`, isFinal: true }
     : undefined;
-}
-
-interface Range {
-  from: number;
-  to: number;
-}
-
-/** The slots downstream whose periods touch a range of one schedule, each schedule after those that it depends on. */
-export function* rangesOnward(
-  name: string,
-  range: Range,
-  dependents: readonly Head[],
-  now: number,
-): Deciding<[string, Range][]> {
-  const reached = new Set([name]);
-  for (const one of reached)
-    for (const { schedule } of dependents) if (othersOf(schedule).includes(one)) reached.add(schedule.name);
-  const ranges = new Map([[name, range]]);
-  let left = dependents.filter(({ schedule }) => reached.has(schedule.name) && schedule.name !== name);
-  const isReady = ({ schedule }: Head): boolean =>
-    othersOf(schedule).every((one) => !reached.has(one) || ranges.has(one));
-  for (let head = left.find(isReady); head; head = left.find(isReady)) {
-    const timing = yield* slotsOf(head);
-    const own: Range = { from: Infinity, to: 0 };
-    for (const dependency of head.schedule.dependsOn ?? []) {
-      const { from, to } = ranges.get(dependency.schedule) ?? own;
-      if (from > to) continue;
-      own.from = Math.min(own.from, from - shiftOf(dependency));
-      own.to = Math.max(own.to, Math.min(now, timing.next(to - shiftOf(dependency) - 1) ?? to));
-    }
-    ranges.set(head.schedule.name, own);
-    const done = head;
-    left = left.filter((one) => one !== done);
-  }
-  return [...ranges].slice(1).filter(([, { from, to }]) => from <= to);
 }
