@@ -9,10 +9,10 @@ import type { JsonObject } from "../model/json.ts";
 import type { Shareable } from "../model/owner.ts";
 import type { Schedule } from "../model/schedule.ts";
 import { announceSchedule } from "../triggers/schedules/announcing.ts";
+import { checkDependencies } from "../triggers/schedules/dependency-check.ts";
 import { type Saved, save } from "../triggers/schedules/editing.ts";
 import { scheduleOfJob } from "../triggers/schedules/jobs.ts";
 import { scheduleId } from "../triggers/schedules/subject.ts";
-import { checkDependencies } from "../triggers/schedules/upstream.ts";
 import { missingWorkflow, warningsOf } from "../triggers/schedules/view.ts";
 import { placer } from "./schedules.ts";
 import type { Services } from "./services.ts";
@@ -75,9 +75,9 @@ export function* saveSchedules(services: Services, step: Step, rights: Rights, i
     }
     if (step.edits === edits) step.subjects.delete(subject.id);
   }
-  for (const [index, { head }] of saved.entries()) {
+  for (const [index, { head, before }] of saved.entries()) {
     try {
-      if (step.subjects.has(ids[index] ?? "")) yield* checkDependencies(step, namespace, head.schedule);
+      yield* checkDependencies(step, namespace, head.schedule, before as Schedule | undefined);
     } catch (error) {
       throw within(entries[index]?.path ?? "", error);
     }

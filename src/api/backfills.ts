@@ -13,10 +13,7 @@ import { pageOf, pagingFields } from "./search-query.ts";
 import type { Services } from "./services.ts";
 
 /** Backfills a schedule, and then each that is downstream for the periods that this touches. */
-async function backfillOnward(
-  services: Services,
-  call: Call<"name", unknown, BackfillRequest>,
-): Promise<Backfill> {
+async function backfillOnward(services: Services, call: Call<"name", unknown, BackfillRequest>): Promise<Backfill> {
   const { store, runtime, schedules } = services;
   const { scope, namespace, body, params, send } = call;
   const origin = await headOf(services, scope, params.name);

@@ -1,16 +1,12 @@
 /** Conductor's clients drop `dag` and each task's `dependsOn` on a round trip, which would turn a DAG into a sequence. */
-import { refuseNearMisses } from "../model/fields.ts";
 import { type Json, type JsonObject, isJsonObject } from "../model/json.ts";
 import { isUsableWithin } from "../model/owner.ts";
 import type { Call } from "./call.ts";
 import type { Services } from "./services.ts";
 
-const TASK_FIELDS = ["dependsOn", "conditions"] as const;
-
 export async function withKeptDag({ catalog }: Services, { scope }: Call, given: JsonObject): Promise<JsonObject> {
   const { name, version = 1, tasks } = given;
   if (typeof name !== "string" || !Array.isArray(tasks)) return given;
-  for (const task of tasks) if (isJsonObject(task)) refuseNearMisses(task, TASK_FIELDS);
   if (Object.hasOwn(given, "dag") || /[\p{Cc}\p{Cs}]/u.test(name)) return given;
 
   const same = Number.isInteger(version)

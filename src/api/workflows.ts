@@ -70,8 +70,10 @@ export function workflowRoutes(route: Route, services: Services): void {
   route(
     "POST /metadata/workflow/validate",
     { summary: "Check a workflow without saving it", needs: "view", body: payload, shownBody: workflowDefSchema },
-    async ({ namespace, body, reply }) =>
-      sendWarnings(reply, await checkWorkflow(services, namespace, savingOf(body).body)),
+    async (call) => {
+      const { body } = savingOf(await withKeptDag(services, call, call.body));
+      sendWarnings(call.reply, await checkWorkflow(services, call.namespace, body));
+    },
   );
   route(
     "DELETE /metadata/workflow/:name/:version",

@@ -1,6 +1,5 @@
 import type { Answer, Asking } from "../model/answer.ts";
 import type { DefinitionKind, DefinitionOf } from "../model/definition.ts";
-import type { EventHandler } from "../model/event-handler.ts";
 import type { Owner, Scope } from "../model/owner.ts";
 import type { SlotRecord } from "../model/schedule.ts";
 import type { Script, ScriptResult } from "../model/script.ts";
@@ -8,6 +7,7 @@ import type { Fenced } from "../model/worker-protocol.ts";
 import type { WorkflowDef } from "../model/workflow-def.ts";
 import type { EventRow, StoredHead, SubjectTable } from "./changes.ts";
 import type { Plan } from "./plan.ts";
+import type { Listener } from "./publishing.ts";
 import type { SessionHead } from "./sessions.ts";
 import type { Step } from "./step.ts";
 import type { Task } from "./task.ts";
@@ -50,7 +50,8 @@ export interface Definitions {
   ): Answer<DefinitionOf[Kind] | undefined>;
   all<Kind extends DefinitionKind>(namespace: string, kind: Kind): Answer<readonly DefinitionOf[Kind][]>;
   versionsOf(namespace: string, workflow: string): Answer<WorkflowDef[]>;
-  handlersOf(namespace: string, event: string): Answer<EventHandler[]>;
+  /** By event. */
+  listeners(namespace: string): Answer<Map<string, Listener[]>>;
 }
 
 /** The values behind one group's `${workflow.env.NAME}` and `${workflow.secrets.NAME}`. */

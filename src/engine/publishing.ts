@@ -1,6 +1,9 @@
 /** Handing an event to those who listen, from within a step. */
+import type { EventHandler } from "../model/event-handler.ts";
 import type { EventRecord } from "../model/event.ts";
+import { isJsonObject } from "../model/json.ts";
 import { type Owner, groupOf } from "../model/owner.ts";
+import { type WorkflowDef, everyTask } from "../model/workflow-def.ts";
 import { type Deciding, need } from "./needs.ts";
 import { findUsable } from "./sharing.ts";
 import type { Step } from "./step.ts";
@@ -25,6 +28,29 @@ export interface Delivery extends Listener {
 export const inboxId = ({ namespace, group, handler }: Listener): string =>
   handler ? subjectId("inbox", namespace, handler) : subjectId("inbox", namespace, "", group);
 
+/** By event: its active handlers, and the groups that have none but a sensor that names it. */
+export function listenersAmong(
+  namespace: string,
+  handlers: readonly EventHandler[],
+  workflows: readonly WorkflowDef[],
+): Map<string, Listener[]> {
+  const byEvent = new Map<string, Listener[]>();
+  function add(event: string, group: string, handler: string): void {
+    const listeners = byEvent.get(event) ?? [];
+    if (handler || !listeners.some((one) => one.group === group)) listeners.push({ namespace, group, handler });
+    byEvent.set(event, listeners);
+  }
+  for (const handler of handlers) if (handler.active) add(handler.event, groupOf(handler), handler.name);
+  for (const workflow of workflows) {
+    for (const { type, inputParameters } of everyTask(workflow.tasks)) {
+      const { event } = inputParameters;
+      if (type === "SENSOR" && isJsonObject(event) && typeof event.name === "string")
+        add(event.name, groupOf(workflow), "");
+    }
+  }
+  return byEvent;
+}
+
 /** Whose event it is: a run's, or a schedule's, of the workflow of this name. */
 interface Publisher extends Owner {
   name: string;
@@ -42,10 +68,8 @@ function* mayHear({ namespace, group, name }: Publisher, listener: string): Deci
 export function* listenersOf(publisher: Publisher, event: string): Deciding<Listener[]> {
   const { namespace } = publisher;
   const listeners: Listener[] = [];
-  for (const handler of yield* need(({ definitions }) => definitions.handlersOf(namespace, event))) {
-    const group = groupOf(handler);
-    if (yield* mayHear(publisher, group)) listeners.push({ namespace, group, handler: handler.name });
-  }
+  for (const listener of (yield* need(({ definitions }) => definitions.listeners(namespace))).get(event) ?? [])
+    if (yield* mayHear(publisher, listener.group)) listeners.push(listener);
   return listeners;
 }
 

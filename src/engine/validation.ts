@@ -6,6 +6,7 @@ import type { Script } from "../model/script.ts";
 import type { TaskDef } from "../model/task-def.ts";
 import type { WorkflowDef } from "../model/workflow-def.ts";
 import { dagProblems } from "./dag/graph.ts";
+import { raceWarnings } from "./dag/races.ts";
 import { isKnownType, operatorOf } from "./operators/index.ts";
 import { schemaDefect } from "./schemas.ts";
 import { type Located, locate, structureProblems } from "./structure.ts";
@@ -55,7 +56,7 @@ export function review(definition: WorkflowDef, isInlineChild = false): Review {
   const hasDynamicRefs = tasks.some(({ task }) => task.type === "FORK_JOIN_DYNAMIC");
   const found: Review = {
     problems: [...structureProblems(branches, operatorOf), ...dagProblems(definition), ...schemaProblems(definition)],
-    warnings: [],
+    warnings: raceWarnings(definition),
     scripts: [],
   };
 

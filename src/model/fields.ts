@@ -74,11 +74,16 @@ function withoutNulls(value: unknown): unknown {
   return Object.fromEntries(Object.entries(value).filter(([, field]) => field !== null));
 }
 
-/** An object on one of Conductor's routes: unknown fields are ignored, and `null` means absent. */
+/** For Conductor's routes: `null` means absent, and an unknown field is ignored unless it nearly is one of `ownFields`. */
 export function lenient<Shape extends z.ZodRawShape>(
   shape: Shape,
+  ownFields?: readonly string[],
 ): z.ZodType<z.output<z.ZodObject<Shape>>, z.input<z.ZodObject<Shape>>> {
-  return z.preprocess(withoutNulls, z.object(shape)) as never;
+  return z.preprocess((value, context) => {
+    const slip = ownFields && isJsonObject(value) && nearMissIn(value, ownFields, shape);
+    if (slip) context.addIssue({ code: "custom", path: [slip.path], message: slip.message });
+    return withoutNulls(value);
+  }, z.object(shape)) as never;
 }
 
 /** An object on one of our own routes: an unknown field is refused, and the nearest known one is named. */
@@ -94,7 +99,7 @@ export function strict<Shape extends z.ZodRawShape>(
 }
 
 /** Conductor's routes ignore unknown fields, so a slip in one of our own would otherwise pass unnoticed. */
-export function refuseNearMisses(body: JsonObject, ownFields: readonly string[], known: object = {}): void {
+function nearMissIn(body: JsonObject, ownFields: readonly string[], known: object): Problem | undefined {
   for (const key of Object.keys(body)) {
     if (key.length > 50 || ownFields.includes(key) || Object.hasOwn(known, key)) continue;
     const plain = key.toLowerCase().replaceAll(/[-_]/g, "");
@@ -102,8 +107,14 @@ export function refuseNearMisses(body: JsonObject, ownFields: readonly string[],
       const own = field.toLowerCase();
       return distance(plain, own) <= (own.length > 8 ? 2 : 1) || (plain.length >= 6 && own.startsWith(plain));
     });
-    if (meant) throw invalid([{ path: key, message: `is not a field; did you mean '${meant}'?` }]);
+    if (meant) return { path: key, message: `is not a field; did you mean '${meant}'?` };
   }
+  return undefined;
+}
+
+export function refuseNearMisses(body: JsonObject, ownFields: readonly string[], known: object = {}): void {
+  const slip = nearMissIn(body, ownFields, known);
+  if (slip) throw invalid([slip]);
 }
 
 export function problemsOf(error: z.ZodError, prefix = ""): Problem[] {

@@ -81,14 +81,19 @@ const taskList: z.ZodType<WorkflowTask[], JsonObject[]> = z
   .array(z.lazy(() => workflowTaskSchema))
   .meta({ id: "WorkflowTaskList" });
 
-export const workflowTaskSchema = lenient({
+const taskFields = {
   ...flatTaskFields,
   taskDefinition: embeddedTaskDefSchema.optional(),
   decisionCases: z.record(z.string(), taskList).default(() => ({})),
   defaultCase: taskList.default(() => []),
   forkTasks: listOf(taskList),
   loopOver: taskList.default(() => []),
-}).meta({ id: "WorkflowTask" }) as z.ZodType<WorkflowTask, JsonObject>;
+};
+
+export const workflowTaskSchema = lenient(taskFields, ["dependsOn"]).meta({ id: "WorkflowTask" }) as z.ZodType<
+  WorkflowTask,
+  JsonObject
+>;
 
 export const retentionSchema = strict({
   days: integer(0, 36_500).optional().describe("How long an ended run is kept; 0 means for ever"),

@@ -5,23 +5,21 @@ import type { Changes } from "../engine/changes.ts";
 import { completed } from "../engine/completion.ts";
 import { workflowOfJob, workflowOfScene } from "../engine/jobs/workflows.ts";
 import type { Definitions } from "../engine/needs.ts";
-import { isLiteral } from "../engine/operators/checks.ts";
 import { operatorOf } from "../engine/operators/index.ts";
 import { Plan } from "../engine/plan.ts";
-import type { Listener } from "../engine/publishing.ts";
+import { type Listener, listenersAmong } from "../engine/publishing.ts";
 import { subjectId } from "../engine/subject.ts";
 import { review } from "../engine/validation.ts";
 import type { Sandbox } from "../expressions/sandbox.ts";
 import { type Answer, after, drive } from "../model/answer.ts";
 import type { DefinitionKind, DefinitionOf } from "../model/definition.ts";
 import { type Problem, invalid, within, workflowNotFound } from "../model/errors.ts";
-import type { EventHandler } from "../model/event-handler.ts";
-import { isJsonObject, stringifyJson } from "../model/json.ts";
+import { stringifyJson } from "../model/json.ts";
 import { type Owner, groupOf } from "../model/owner.ts";
 import { cut } from "../model/payload.ts";
 import type { Script } from "../model/script.ts";
 import type { TaskDef } from "../model/task-def.ts";
-import { type WorkflowDef, everyTask } from "../model/workflow-def.ts";
+import type { WorkflowDef } from "../model/workflow-def.ts";
 import type { Store } from "../store/store.ts";
 
 const MAX_REMEMBERED = 5000;
@@ -107,34 +105,15 @@ export class Catalog implements Definitions {
     return this.#remembered(namespace, `all ${kind}`, () => this.#store.definitions.list(namespace, kind));
   }
 
-  handlersOf(namespace: string, event: string): Answer<EventHandler[]> {
-    return after(this.#activeHandlers(namespace), (handlers) => handlers.filter((handler) => handler.event === event));
-  }
-
-  #activeHandlers(namespace: string): Answer<EventHandler[]> {
-    return this.#remembered(namespace, "handlers", () =>
-      after(this.#store.definitions.list(namespace, "eventHandler"), (all) => all.filter(({ active }) => active)),
-    );
-  }
-
-  /** By event: its handlers, and the groups that have none but a sensor that names it. */
   listeners(namespace: string): Answer<Map<string, Listener[]>> {
-    return this.#remembered(namespace, "listeners", async () => {
-      const byEvent = new Map<string, Listener[]>();
-      const add = (event: string, group: string, handler: string): void => {
-        const listeners = byEvent.get(event) ?? [];
-        if (handler || !listeners.some((one) => one.group === group)) listeners.push({ namespace, group, handler });
-        byEvent.set(event, listeners);
-      };
-      for (const handler of await this.#activeHandlers(namespace)) add(handler.event, groupOf(handler), handler.name);
-      for (const workflow of await this.#store.definitions.mentioning(namespace, "SENSOR")) {
-        for (const { type, inputParameters } of everyTask(workflow.tasks)) {
-          const { event } = inputParameters;
-          if (type === "SENSOR" && isJsonObject(event) && isLiteral(event.name)) add(event.name, groupOf(workflow), "");
-        }
-      }
-      return byEvent;
-    });
+    const { definitions } = this.#store;
+    return this.#remembered(namespace, "listeners", () =>
+      after(definitions.list(namespace, "eventHandler"), (handlers) =>
+        after(definitions.mentioning(namespace, "SENSOR"), (workflows) =>
+          listenersAmong(namespace, handlers, workflows),
+        ),
+      ),
+    );
   }
 
   /** The group whose jobs and retry scenes use a handler, if there is just one. */

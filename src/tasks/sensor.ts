@@ -4,6 +4,7 @@ import { readPath } from "../expressions/json-path.ts";
 import { evaluateSpel } from "../expressions/spel.ts";
 import { pathOf } from "../expressions/template.ts";
 import { invalid, isPassing, isRefusal } from "../model/errors.ts";
+import { isOwnEvent } from "../model/event.ts";
 import { parse } from "../model/fields.ts";
 import { type JsonObject, isJsonObject, stringifyJson, toText } from "../model/json.ts";
 import { effectQueueId } from "../model/queue.ts";
@@ -35,11 +36,13 @@ async function callHttp(http: Effect, handOut: HandOut, request: JsonObject, sig
 }
 
 async function findEvent(
-  store: Store,
+  { feeds, store }: Senses,
   { origin }: HandOut,
   sensor: Sensor,
   wanted: NonNullable<Sensor["event"]>,
 ): Promise<Sight> {
+  const unheard = !isOwnEvent(wanted.name) && feeds.problem(wanted.name, "read");
+  if (unheard) throw invalid([{ path: "event.name", message: unheard }]);
   const path = pathOf(wanted.keyPath);
   if (path instanceof SyntaxError) throw invalid([{ path: "event.keyPath", message: path.message }]);
   if (!origin || wanted.key === null) throw invalid([{ path: "event.key", message: "is null" }]);
@@ -56,14 +59,10 @@ async function findEvent(
   return { output: {}, lack: `No event ${wanted.name} has come with the key ${key}` };
 }
 
-async function look(
-  { http, feeds, store }: Senses,
-  sensor: Sensor,
-  handOut: HandOut,
-  signal: AbortSignal,
-): Promise<Sight> {
+async function look(senses: Senses, sensor: Sensor, handOut: HandOut, signal: AbortSignal): Promise<Sight> {
+  const { http, feeds } = senses;
   if (sensor.http) return callHttp(http, handOut, sensor.http, signal);
-  if (sensor.event) return findEvent(store, handOut, sensor, sensor.event);
+  if (sensor.event) return findEvent(senses, handOut, sensor, sensor.event);
   if (sensor.sql) {
     const rows = await feeds.query(sensor.sql.database, sensor.sql.query, sensor.sql.parameters, signal);
     const [first = null] = Object.values(rows[0] ?? {});
@@ -86,14 +85,15 @@ function lackOf({ condition, values }: Sensor, { output, lack }: Sight): string 
   }
 }
 
-export function sensorEffect(senses: Senses): Effect {
+/** `see` does the I/O. */
+export function lookingEffect(see: (sensor: Sensor, handOut: HandOut, signal: AbortSignal) => Promise<Sight>): Effect {
   return {
     queue: effectQueueId("SENSOR"),
     async perform(handOut, signal) {
       const { inputData } = handOut.task;
       try {
         const sensor = parse(sensorSchema, inputData);
-        const sight = await look(senses, sensor, handOut, signal);
+        const sight = await see(sensor, handOut, signal);
         const notYet = lackOf(sensor, sight);
         return notYet ? { notYet } : { outcome: { status: "COMPLETED", output: sight.output } };
       } catch (error) {
@@ -105,3 +105,5 @@ export function sensorEffect(senses: Senses): Effect {
     },
   };
 }
+
+export const sensorEffect = (senses: Senses): Effect => lookingEffect((...asked) => look(senses, ...asked));

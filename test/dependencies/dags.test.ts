@@ -72,6 +72,48 @@ test("jobs are nodes; a failed run resumes from the failed shard, and a node rer
   ]);
 });
 
+test.for([
+  ["spel", "#taskResult.code == 200 and #total > 10", "COMPLETED", "yes"],
+  ["spel", "#taskResult.code == 200 and #total > 11", "COMPLETED", "no"],
+  ["spel", "#taskStatus == 'FAILED' and #taskResult.code == 200", "FAILED", "yes"],
+  ["javascript", "$.taskResult.code === 200 && $.total > 10", "COMPLETED", "yes"],
+] as const)(
+  "in %s, %s after a job that is %s leads to %s, and on",
+  async ([evaluatorType, expression, status, side]) => {
+    await server.client.jobs.save("call", { handler: "call" });
+    const tasks = [
+      task("JOB", "call"),
+      after(task("CONDITION", "check", {}, { evaluatorType, conditions: [{ case: "ok", expression }] }), {
+        task: "call",
+        on: "END",
+      }),
+      after(noop("yes"), { task: "check", case: "ok" }),
+      after(noop("no"), { task: "check", case: "otherwise" }),
+      after(noop("meet"), "yes", "no"),
+    ];
+    const id = await server.start(tasks, { dag: true, variables: { total: 11 } });
+    await server.work("call", status, { result: '{"code": 200}' });
+    const run = await server.ended(id);
+    expect([run.status, ...outline(run).filter((line) => !line.endsWith("SKIPPED"))]).toEqual([
+      status,
+      `call ${status}`,
+      ...["check", side, "meet"].map((ref) => `${ref} COMPLETED`),
+    ]);
+  },
+);
+
+test("a node that reads one that is not upstream of it gets a warning", async () => {
+  const tasks = [
+    noop("far"),
+    noop("aside"),
+    after(noop("near"), "far"),
+    after(simple("reader", { a: "${far.output}", b: "${aside.output.n}", c: "${reader.input}" }), "near"),
+  ];
+  expect((await server.client.workflows.validate({ name: "racing", dag: true, tasks } as any)).warnings).toEqual([
+    { path: "tasks[3].inputParameters.b", message: expect.stringContaining("'aside' is not upstream") },
+  ]);
+});
+
 test("a DAG survives a client that drops our fields, also into a new version", async () => {
   const decide = task("CONDITION", "decide", {}, { conditions: [{ case: "yes", expression: "true" }] });
   const tasks = [after(noop("last"), { task: "decide", case: "yes" }), after(decide, "first"), noop("first")];

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { at, clockText, hourly, useTimelines } from "../schedules/timeline.ts";
+import { noop } from "../support/tasks.ts";
 
 const newServer = useTimelines();
 const daily = (hour: number) => ({ cronExpression: `0 0 ${hour} * * *` });
@@ -110,6 +111,50 @@ describe("a slot", () => {
     expect(await server.history()).toEqual(["01:00 MISSED", "02:00 SKIPPED"]);
   });
 
+  test("is skipped also by a pause that is over before it looks again", async () => {
+    const server = await pair();
+    await server.jumpTo("01:00");
+    await server.client.schedules.pause("job");
+    await server.client.schedules.resume("job");
+    await server.finish("COMPLETED", "up");
+    await look(server);
+    await server.jumpTo("02:00");
+    await look(server);
+    expect(await server.history()).toEqual(["01:00 SKIPPED", "02:00 QUEUED"]);
+  });
+
+  test("never starts once its schedule is deleted, even if that is made anew", async () => {
+    const server = await pair();
+    await server.jumpTo("01:00");
+    await server.client.schedules.delete("job");
+    await server.save({ dependsOn: [{ schedule: "up" }] });
+    await server.finish("COMPLETED", "up");
+    await look(server);
+    expect([await server.history(), (await server.schedule()).queuedSlots]).toEqual([[], 0]);
+  });
+
+  test("says so if the upstream run is gone", async () => {
+    const server = await pair({}, daily(2), daily(1), "quick");
+    await server.jumpTo("01:00");
+    await server.client.runs.remove((await server.runs("up"))[0].workflowId);
+    await server.jumpTo("02:00");
+    expect(await reasons(server)).toEqual([`${slotOf("01:00")} has a run that is no longer kept`]);
+  });
+
+  test("may depend on another group's schedule only if that workflow is shared", async () => {
+    const server = await newServer();
+    await server.client.groups.save("other", {});
+    const theirs = { name: "theirs", group: "other", tasks: [noop("nothing")] };
+    await server.client.apply({ workflows: [theirs], schedules: [hourly({ name: "up" }, "theirs")] });
+    await server.save({ group: "default", dependsOn: [{ schedule: "up" }] });
+    await server.jumpTo("01:00");
+    await look(server);
+    expect(await reasons(server)).toEqual(["There is no schedule 'up'"]);
+    await server.client.apply({ workflows: [{ ...theirs, sharedWith: ["default"] }] });
+    await look(server);
+    expect(await server.history()).toEqual(["01:00 STARTED"]);
+  });
+
   test("fails if its period holds too many", async () => {
     const server = await pair({}, daily(1), { cronExpression: "* * * * * *", paused: true });
     await server.jumpTo("01:00");
@@ -146,6 +191,19 @@ describe("a slot", () => {
       ["01:00 STARTED"],
       1,
     ]);
+  });
+
+  test("of a job does not start if one shard of another fails for good", async () => {
+    const server = await newServer();
+    const { jobs } = server.client;
+    const dependsOn = [{ schedule: "up", timeoutSeconds: 60 }];
+    await jobs.save("up", { handler: "shard", mode: "SHARD", shards: 5, schedule: daily(1) });
+    await jobs.save("job", { handler: "then", schedule: { ...daily(1), dependsOn } });
+    await server.jumpTo("01:00");
+    for (const [index, shard] of (await server.ok("GET /tasks/poll/batch/shard?count=5")).entries())
+      await server.report(shard, index === 2 ? "FAILED" : "COMPLETED");
+    await server.jumpTo("01:01");
+    expect(await reasons(server)).toEqual([`${slotOf("01:00")} failed, and it had waited timeoutSeconds (60)`]);
   });
 });
 

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
-import { useTimelines } from "../schedules/timeline.ts";
+import { hourly, useTimelines } from "../schedules/timeline.ts";
 import { eventually } from "../support/api.ts";
 import { dialects, useDatabases } from "../support/databases.ts";
 import { newFolder } from "../support/folders.ts";
@@ -39,7 +39,7 @@ describe("on a clock that stands still", () => {
     });
     const id = await server.start([sensor({ http: { uri: url }, intervalSeconds: 60, timeoutSeconds: 90 })]);
     await waiting(server, id, "404 Not Found");
-    expect(server.sql((database) => database.prepare("SELECT * FROM queue").all())).toEqual([]);
+    expect(server.sql((database) => database.prepare("SELECT * FROM queue_entries").all())).toEqual([]);
     expect((await server.ok(`GET /workflow/${id}/explain`)).tasks).toMatchObject([
       { until: start + 60_000, sentence: expect.stringContaining("404") },
     ]);
@@ -115,7 +115,10 @@ describe("a sensor", () => {
     await server.client.apply({ workflows: [...workflows, source] });
     const ids = [await server.ok("POST /workflow/ends", {}), await server.ok("POST /workflow/says", {})];
     await server.ok("POST /workflow/source", {});
-    for (const id of ids) expect((await seen(server, id)).payload).toMatchObject({ workflowType: "source" });
+    expect(await Promise.all(ids.map((id) => seen(server, id)))).toMatchObject([
+      { payload: { workflowName: "source" } },
+      { payload: { workflowType: "source" } },
+    ]);
   });
 
   test("of an event does not hear another group's", async () => {
@@ -138,6 +141,7 @@ describe("a sensor", () => {
     [{ file: "${workflow.input.absent}" }, "nothing to look at"],
     [{ sql: { database: "absent", query: "SELECT 1" } }, "absent"],
     [{ http: {} }, "uri: is required"],
+    [{ event: { name: "paid", keyPath: "id", key: 1 } }, "Cannot read paid"],
     [{ event: { name: "webhook:x", keyPath: "id", key: "${workflow.input.absent}" } }, "event.key"],
   ] as const)("fails at once where waiting cannot help: %j", async ([input, reason]) => {
     const { tasks } = await server.ended(await server.start([sensor(input, { retryCount: 2 })], { group: "default" }));
@@ -201,6 +205,22 @@ describe.each(dialects())("on %s", (dialect) => {
     expect(results).toMatchObject([{ outcome: "QUEUED" }]);
     await server.work("up");
     expect((await server.take("down")).status).toBe("IN_PROGRESS");
+  });
+
+  test("of two saves at once that would make a cycle, one is refused", async () => {
+    const db = await databases();
+    const first = await newServer({ db });
+    const second = dialect === "SQLite" ? first : await newServer({ db });
+    const save = async (server, name: string, schedule: string) =>
+      (await server.call("POST /scheduler/schedules", hourly({ name, paused: true, dependsOn: [{ schedule }] })))
+        .status;
+    for (let round = 0; round < 10; round++) {
+      const statuses = await Promise.all([
+        save(first, `a${round}`, `b${round}`),
+        save(second, `b${round}`, `a${round}`),
+      ]);
+      expect(statuses).toEqual(expect.arrayContaining([200, 400]));
+    }
   });
 
   if (dialect === "SQLite") return;

@@ -18,6 +18,8 @@ interface Awaiting {
   backfillId?: string;
   /** As its record has it. */
   reason?: string;
+  /** The schedule's count when the slot last looked. */
+  pauses?: number;
 }
 
 type Verdict =
@@ -25,9 +27,10 @@ type Verdict =
   | { outcome: "SKIPPED" | "MISSED" | "FAILED" | "REPLACED"; reason: string };
 
 /** Why one of the schedule's own slots waits no longer, whatever has become of its upstream. */
-function withdrawal({ head, now }: ScheduleSubject, { scheduledTime, executionTime }: Slot): Verdict | undefined {
+function withdrawal({ head, now }: ScheduleSubject, { slot, pauses = head.pauses }: Awaiting): Verdict | undefined {
+  const { scheduledTime, executionTime } = slot;
   const { paused, startingDeadlineSeconds: deadline } = head.schedule;
-  if (paused) return { outcome: "SKIPPED", reason: ON_PURPOSE.paused };
+  if (paused || (pauses ?? 0) !== (head.pauses ?? 0)) return { outcome: "SKIPPED", reason: ON_PURPOSE.paused };
   if (deadline && now - scheduledTime > deadline * 1000) return { outcome: "MISSED", reason: tooLate(deadline) };
   // Both would start at the moment that the upstream is mended.
   const heir = head.backfills.find(
@@ -38,9 +41,14 @@ function withdrawal({ head, now }: ScheduleSubject, { scheduledTime, executionTi
 }
 
 /** Nothing if the slot may start. */
-function* judge(subject: ScheduleSubject, slot: Slot, backfill: Backfill | undefined): Deciding<Verdict | undefined> {
+function* judge(
+  subject: ScheduleSubject,
+  awaiting: Awaiting,
+  backfill: Backfill | undefined,
+): Deciding<Verdict | undefined> {
+  const { slot } = awaiting;
   const { head, now } = subject;
-  const withdrawn = !backfill && withdrawal(subject, slot);
+  const withdrawn = !backfill && withdrawal(subject, awaiting);
   if (withdrawn) return withdrawn;
   let wait: Extract<Verdict, { outcome: "QUEUED" }> | undefined;
   for (const dependency of head.schedule.dependsOn ?? []) {
@@ -68,7 +76,7 @@ export function* awaitUpstream(subject: ScheduleSubject, awaiting: Awaiting): De
   }
   let verdict: Verdict | undefined;
   try {
-    verdict = yield* judge(subject, slot, backfill);
+    verdict = yield* judge(subject, awaiting, backfill);
   } catch (error) {
     if (!isRefusal(error)) throw error;
     verdict = { outcome: "FAILED", reason: error.message };
@@ -83,7 +91,7 @@ export function* awaitUpstream(subject: ScheduleSubject, awaiting: Awaiting): De
   }
   subject.edit().awaiting = (subject.head.awaiting ?? 0) + 1;
   const pauseMs = Math.min(FIRST_PAUSE_MS + Math.floor((now - slot.executionTime) / 20), LONGEST_PAUSE_MS);
-  const data = { slot, backfillId, reason, createTime: subject.head.createTime };
+  const data = { slot, backfillId, reason, pauses: subject.head.pauses ?? 0, createTime: subject.head.createTime };
   step.send("schedules", id, { event: "lookUpstream", data }, Math.min(now + pauseMs, verdict.until));
 }
 

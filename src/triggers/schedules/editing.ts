@@ -6,6 +6,7 @@ import { type JsonObject, stringifyJson } from "../../model/json.ts";
 import type { Owner } from "../../model/owner.ts";
 import type { Schedule } from "../../model/schedule.ts";
 import { announceSchedule } from "./announcing.ts";
+import { checkDependencies } from "./dependency-check.ts";
 import { ON_PURPOSE } from "./facts.ts";
 import { arm } from "./firing.ts";
 import { passOver } from "./history.ts";
@@ -14,7 +15,6 @@ import { drain, dropQueued } from "./overlap.ts";
 import { readSchedule } from "./reading.ts";
 import type { ScheduleHead, ScheduleSubject } from "./subject.ts";
 import { TIMING_FIELDS, allowedDays, timingOf } from "./timing.ts";
-import { checkDependencies } from "./upstream.ts";
 
 const differ = (a: Schedule, b: Schedule, fields: readonly (keyof Schedule)[]): boolean =>
   fields.some((field) => stringifyJson(a[field]) !== stringifyJson(b[field]));
@@ -47,6 +47,8 @@ function* change(subject: ScheduleSubject, schedule: Schedule): Deciding {
 
   if (schedule.paused) {
     head.wakeAt = undefined;
+    head.pauses = (head.pauses ?? 0) + 1;
+    yield* dropQueued(subject, "SKIPPED", WAS_PAUSED);
     yield* dropQueued(subject, "SKIPPED", ON_PURPOSE.paused);
     return;
   }
@@ -88,7 +90,7 @@ export function* save(subject: ScheduleSubject, { body, place, isApplied, isOfJo
 
   yield* allowedDays(owner, after, step);
   // Schedules that are applied together are checked once all are saved.
-  if (!isApplied) yield* checkDependencies(step, owner.namespace, after);
+  if (!isApplied) yield* checkDependencies(step, owner.namespace, after, before);
   const { workflowDef } = after.startWorkflowRequest;
   try {
     if (workflowDef) yield* need(({ definitions }) => definitions.inlinePlan(owner, workflowDef));

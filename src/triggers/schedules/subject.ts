@@ -19,6 +19,8 @@ export interface ScheduleHead extends Owner {
   updateTime: number;
   /** When its times were last changed. Its earlier slots were not those that it has now. */
   retimeTime?: number;
+  /** How often it has been paused. A slot that waits for others may not have looked meanwhile. */
+  pauses?: number;
   /** Every slot up to this time is accounted for. It moves in the commit that starts a slot's run. */
   cursor: number;
   wakeAt?: number;

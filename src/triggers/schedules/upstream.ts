@@ -3,8 +3,8 @@ import { parseDuration } from "../../calendar/duration.ts";
 import { type Deciding, type SlotFate, need } from "../../engine/needs.ts";
 import { findUsable } from "../../engine/sharing.ts";
 import type { Step } from "../../engine/step.ts";
-import { type ScheduleDependency, cycleIn, cycleInWords } from "../../model/dependency.ts";
-import { DownbeatError, invalid } from "../../model/errors.ts";
+import type { ScheduleDependency } from "../../model/dependency.ts";
+import { DownbeatError } from "../../model/errors.ts";
 import { LIMITS } from "../../model/limits.ts";
 import { isLive } from "../../model/run.ts";
 import type { Schedule } from "../../model/schedule.ts";
@@ -19,7 +19,7 @@ export function* slotsOf(head: Head): Deciding<Timing> {
 }
 
 /** Given a step, as it will be after that. */
-function* headOf(namespace: string, name: string, step?: Step): Deciding<Head | undefined> {
+export function* headOf(namespace: string, name: string, step?: Step): Deciding<Head | undefined> {
   const id = scheduleId(namespace, name);
   const edited = step?.subjects.get(id);
   if (edited) return edited.exists ? (edited.head as Head) : undefined;
@@ -38,22 +38,6 @@ export function* upstreamFor(head: Head, name: string, step?: Step): Deciding<He
 export const othersOf = ({ name, dependsOn = [] }: Schedule): string[] =>
   dependsOn.map(({ schedule }) => schedule).filter((other) => other !== name);
 
-export function* checkDependencies(step: Step, namespace: string, schedule: Schedule): Deciding {
-  for (const [index, { offset = "0s" }] of (schedule.dependsOn ?? []).entries()) {
-    if (parseDuration(offset) === undefined)
-      throw invalid([{ path: `dependsOn[${index}].offset`, message: `must be a duration, such as "2h"` }]);
-  }
-  const edges = new Map([[schedule.name, othersOf(schedule)]]);
-  for (const names of edges.values()) {
-    for (const name of names.filter((one) => !edges.has(one))) {
-      const upstream = yield* headOf(namespace, name, step);
-      edges.set(name, upstream ? othersOf(upstream.schedule) : []);
-    }
-  }
-  const cycle = cycleIn([schedule.name], (name) => edges.get(name) ?? []);
-  if (cycle) throw invalid([{ path: "dependsOn", message: cycleInWords(cycle) }]);
-}
-
 export const shiftOf = ({ offset = "0s" }: ScheduleDependency): number => parseDuration(offset) ?? 0;
 
 /** A slot's period runs from the slot before it, exclusive. An upstream that has no slot in it has its latest count. */
@@ -71,11 +55,12 @@ function* neededSlots(head: Head, upstream: Head, dependency: ScheduleDependency
   return within.length > 0 ? within : [timing.previous(time + shift + 1) ?? []].flat();
 }
 
-type Standing = "pending" | "succeeded" | "failed" | "without a run";
+type Standing = "pending" | "succeeded" | "failed" | "without a run" | "forgotten";
 
 function standingOf({ outcome, workflowStatus: status }: SlotFate): Standing {
   if (outcome === "QUEUED" || (status && isLive(status))) return "pending";
   if (status) return status === "COMPLETED" ? "succeeded" : "failed";
+  if (outcome === "STARTED") return "forgotten";
   return outcome === "FAILED" ? "failed" : "without a run";
 }
 
@@ -93,6 +78,8 @@ function* standingsOf(step: Step, upstream: Head, from: number, to: number): Dec
 
 const isToBeRedone = ({ backfills }: Head, time: number): boolean =>
   backfills.some(({ status, cursor, to }) => status === "RUNNING" && cursor < time && time <= to);
+
+const NO_SUCCESS = { failed: "failed", "without a run": "did not run", forgotten: "has a run that is no longer kept" };
 
 export interface Obstacle {
   reason: string;
@@ -124,8 +111,7 @@ export function* obstacleTo(
     const standing = known ?? (slot > upstream.cursor ? "pending" : "without a run");
     const which = `The slot of ${new Date(slot).toISOString()} of '${name}'`;
     if (standing === "pending") return { reason: `${which} has not ended` };
-    if (on === "SUCCESS" && standing !== "succeeded")
-      return { reason: `${which} ${standing === "failed" ? "failed" : "did not run"}` };
+    if (on === "SUCCESS" && standing !== "succeeded") return { reason: `${which} ${NO_SUCCESS[standing]}` };
     hasFailure ||= standing === "failed";
   }
   return on === "FAILURE" && !hasFailure
