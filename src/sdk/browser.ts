@@ -1,5 +1,6 @@
 /** The part of the SDK that runs in browsers too. At run time it loads nothing of the model that needs zod. */
 export { ExactNumber, isJsonObject, parseJson, stringifyJson } from "../model/json.ts";
+export { type Dag, dag } from "./builder/dag.ts";
 export { type Flow, type StepOptions, workflow } from "./builder/workflow.ts";
 export { ClientError } from "./client-error.ts";
 export { Client } from "./client.ts";
@@ -56,6 +57,7 @@ export type {
   Wait,
 } from "../model/run.ts";
 export type { Backfill, Preview, Schedule, SchedulerStatus, ScheduleView, SlotRecord } from "../model/schedule.ts";
+export type { Sensor } from "../model/sensor.ts";
 export type { TaskDef } from "../model/task-def.ts";
 export type { ClockChange, Language, Syntax } from "../model/timing.ts";
 export type { Labels, Progress, Refusal, Routing, WorkerView } from "../model/worker.ts";
@@ -64,7 +66,9 @@ export type { Trace } from "../model/trace.ts";
 export type { WorkflowDef, WorkflowTask } from "../model/workflow-def.ts";
 export type { AuditSearch } from "./access.ts";
 export type { DeliverySearch } from "./alerts.ts";
+export type { Upstream } from "./builder/edge.ts";
 export type { Reference, Template } from "./builder/reference.ts";
+export type { SensorInput, SensorOutput } from "./builder/sensor.ts";
 export type { ClientErrorCode } from "./client-error.ts";
 export type { ClientOptions } from "./connection.ts";
 export type * from "./inputs.ts";

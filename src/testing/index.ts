@@ -1,3 +1,3 @@
 /** What `import … from "downbeat/testing"` gives. */
 export { type TestOptions, type TestRun, TestEngine, runWorkflow } from "./test-engine.ts";
-export type { HttpMock } from "./tasks.ts";
+export type { HttpMock, SensorMock } from "./tasks.ts";

@@ -8,10 +8,13 @@ import { type TaskAddress, parseTaskId } from "../model/ids.ts";
 import { childrenRequestSchema } from "../model/job.ts";
 import { type Json, type JsonObject, parseJson, parseJsonOrText, stringifyJson, toText } from "../model/json.ts";
 import { effectQueueId, parseQueueId } from "../model/queue.ts";
+import type { Sensor } from "../model/sensor.ts";
 import type { Assignment } from "../model/worker-protocol.ts";
+import type { Effect } from "../runtime/effects.ts";
 import { Attempt } from "../sdk/worker/attempt.ts";
 import type { Handler } from "../sdk/worker/handler.ts";
 import { httpEffect } from "../tasks/http.ts";
+import { lookingEffect } from "../tasks/sensor.ts";
 import type { World } from "./world.ts";
 
 export const SESSION = "test";
@@ -25,6 +28,14 @@ export type HttpMock = (request: {
   headers: Record<string, string>;
   body: Json | undefined;
 }) => MockReply | Promise<MockReply>;
+
+/** Stands for one look of a sensor: what it sees at that time of the fake clock, or nothing yet. */
+export type SensorMock = (sensor: Sensor, now: number) => object | undefined | Promise<object | undefined>;
+
+export interface Mocks {
+  http?: HttpMock;
+  sensor?: SensorMock;
+}
 
 /** As if over the wire, so that a handler cannot change the engine's own objects. */
 const sent = <T>(value: T): T => parseJson(stringifyJson(value)) as T;
@@ -48,8 +59,9 @@ async function runHandler(world: World, address: TaskAddress, handler: Handler, 
   await world.send(RUN, runId, { event: "report", data: report });
 }
 
-async function callHttp(world: World, { runId, seq }: TaskAddress, mock: HttpMock, handOut: HandOut): Promise<void> {
-  const effect = httpEffect({
+function mockedHttp(mock: HttpMock | undefined): Effect {
+  if (!mock) throw new Error("The workflow makes an HTTP call; answer it with the option 'http'");
+  return httpEffect({
     async send({ uri, method, headers, body }) {
       const request = { uri, method, headers: Object.fromEntries(headers) };
       const reply = await mock({ ...request, body: body === undefined ? body : parseJsonOrText(body) });
@@ -57,6 +69,17 @@ async function callHttp(world: World, { runId, seq }: TaskAddress, mock: HttpMoc
       return { status: reply.status ?? 200, headers: replied, text: toText((reply.body ?? "") as Json) };
     },
   });
+}
+
+function mockedSensor(mock: SensorMock | undefined, now: number): Effect {
+  if (!mock) throw new Error("The workflow has a sensor; say what it sees with the option 'sensor'");
+  return lookingEffect(async (sensor) => {
+    const seen = await mock(sent(sensor), now);
+    return seen ? { output: sent(seen) as JsonObject } : { output: {}, lack: "It has seen nothing" };
+  });
+}
+
+async function runEffect(world: World, { runId, seq }: TaskAddress, effect: Effect, handOut: HandOut): Promise<void> {
   const result = await effect.perform(handOut, new AbortController().signal);
   await world.send(RUN, runId, { event: "effectDone", data: { seq, claimId: handOut.claimId, result } });
 }
@@ -65,7 +88,7 @@ export async function perform(
   world: World,
   { taskId, queue }: QueueEntry,
   handlers: ReadonlyMap<string, Handler>,
-  http: HttpMock | undefined,
+  { http, sensor }: Mocks,
 ): Promise<void> {
   const address = parseTaskId(taskId) as TaskAddress;
   const claim = (how: Pick<Claim, "seat" | "leaseMs">): Promise<HandOut> =>
@@ -75,10 +98,9 @@ export async function perform(
     });
   const { namespace, type } = parseQueueId(queue);
 
-  if (queue === effectQueueId("HTTP")) {
-    if (!http) throw new Error("The workflow makes an HTTP call; answer it with the option 'http'");
-    return callHttp(world, address, http, await claim({ leaseMs: 1 }));
-  }
+  if (queue === effectQueueId("HTTP")) return runEffect(world, address, mockedHttp(http), await claim({ leaseMs: 1 }));
+  if (queue === effectQueueId("SENSOR"))
+    return runEffect(world, address, mockedSensor(sensor, world.now), await claim({ leaseMs: 1 }));
   if (namespace === "") throw new Error(`The test engine cannot run a task that needs the server's ${type} effect`);
   const handler = handlers.get(type);
   if (!handler) throw new Error(`There is no handler for '${type}'`);

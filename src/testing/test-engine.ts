@@ -19,17 +19,16 @@ import { type Signature, nameOf } from "../sdk/signature.ts";
 import type { Handler } from "../sdk/worker/handler.ts";
 import type { Store } from "../store/store.ts";
 import { scratchStore } from "./scratch-store.ts";
-import { type HttpMock, SESSION, perform } from "./tasks.ts";
+import { type Mocks, SESSION, perform } from "./tasks.ts";
 import { World } from "./world.ts";
 
-export interface TestOptions {
+export interface TestOptions extends Mocks {
   /** By name. `handle` adds typed ones. */
   handlers?: Record<string, Handler>;
   /** What the workflow under test names. Jobs' schedules, groups and labels are ignored. */
   workflows?: WorkflowDefInput[];
   jobs?: (JobInput & { name: string })[];
   taskDefs?: TaskDefInput[];
-  http?: HttpMock;
   secrets?: Record<string, string>;
   env?: Record<string, string>;
   /** Where the clock begins. The real time if left out. */
@@ -155,11 +154,11 @@ export class TestEngine {
   }
 
   async #play(until: number, isDone: () => boolean | Promise<boolean>): Promise<void> {
-    const { maxSteps = 100_000, http } = this.#options;
+    const { maxSteps = 100_000 } = this.#options;
     for (let steps = 0; !(await isDone()); steps++) {
       if (steps > maxSteps) throw new Error(`The run goes on after ${maxSteps} steps; if it should, raise maxSteps`);
       const entry = this.#world.nextEntry;
-      if (entry) await perform(this.#world, entry, this.#handlers, http);
+      if (entry) await perform(this.#world, entry, this.#handlers, this.#options);
       else if (!(await this.#world.fireNext(until))) return;
     }
   }

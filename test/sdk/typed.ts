@@ -1,5 +1,5 @@
 /** Only compiled, as a user's code would be. */
-import { Worker, signature, workflow } from "downbeat";
+import { Worker, dag, signature, workflow } from "downbeat";
 import { runWorkflow } from "downbeat/testing";
 
 const charge = signature<{ orderId: string; cents: number }, { receipt: string; lines: { n: number }[] }>("charge");
@@ -42,3 +42,22 @@ const order = workflow<{ id: string; cents: number; size: "big" | "small" }>("or
   return { receipt: paid.receipt };
 });
 await runWorkflow(order, { input: { id: "a" }, handlers: { mail: ({ input }) => input } });
+
+dag<{ id: string; seconds: number }>("typed", (flow) => {
+  const event = { name: "webhook:order", keyPath: "id", key: flow.input.id };
+  const { payload } = flow.sensor<{ cents: number }>({ event, timeoutSeconds: flow.input.seconds });
+  const { file } = flow.sensor({ file: flow.input.id });
+  const { rows } = flow.sensor({ sql: { database: "shop", query: "SELECT $1 AS n", parameters: [file.size] } });
+  const up = flow.sensor({ http: { uri: file.path, headers: { id: flow.input.id } } });
+  const paid = flow.after(up, rows).task(charge, { orderId: file.name, cents: payload.cents });
+  const size = flow.after(flow.endOf(paid)).decide({ big: "#cents > 100" }, { cents: rows[0].n });
+  flow.after(size.big, flow.failureOf(flow.after(size.otherwise).wait("1d"))).job("alarm");
+  // @ts-expect-error: no such case
+  flow.after(size.huge);
+  // @ts-expect-error: a number is wanted
+  flow.task(charge, { orderId: "a", cents: file.name });
+  // @ts-expect-error: a sensor looks at one thing
+  flow.sensor({ file: "a", event });
+});
+// @ts-expect-error: only a DAG has edges
+workflow("plain", (flow) => flow.after(flow.wait("1d")));

@@ -44,3 +44,7 @@ export function reference<T>(path: string): Reference<T> {
     },
   ) as Reference<T>;
 }
+
+/** The first name in each `${…}` of a text: a step's reference name, or `workflow`. */
+export const rootsIn = (text: string): string[] =>
+  Array.from(text.matchAll(/(?<!\$)\$\{([^.[}]+)/g), ([, root = ""]) => root);

@@ -1,12 +1,24 @@
 /** Writes Conductor's JSON from code, so that the compiler checks what each task takes from another. */
-import { type JsonObject, isJsonObject, parseJson, stringifyJson } from "../../model/json.ts";
+import { type Json, type JsonObject, isJsonObject, parseJson, stringifyJson } from "../../model/json.ts";
 import type { WorkflowDefInput, WorkflowTaskInput } from "../inputs.ts";
 import { type Signature, nameOf } from "../signature.ts";
+import { Edge, type Upstream } from "./edge.ts";
 import { type Fields, type Leaf, type Reference, type Template, reference } from "./reference.ts";
+import type { SensorInput, SensorKind, SensorOutput } from "./sensor.ts";
 
 export type StepOptions = Partial<Omit<WorkflowTaskInput, "name" | "type" | "inputParameters">>;
 
 type Branch = () => unknown;
+
+export type Head = string | Omit<WorkflowDefInput, "tasks" | "outputParameters">;
+
+/** The definition so far. */
+export class Sheet {
+  readonly refs = new Set(["workflow"]);
+  readonly top: WorkflowTaskInput[] = [];
+  /** The list that the next step goes into. */
+  open = this.top;
+}
 
 function fieldsOf(value: unknown, what: string): JsonObject {
   const json = parseJson(stringifyJson(value ?? {}));
@@ -17,11 +29,12 @@ function fieldsOf(value: unknown, what: string): JsonObject {
 /** Each call adds a step after the last. */
 export class Flow<Input> {
   readonly input: Reference<Input> = reference("workflow.input");
-  readonly #refs = new Set(["workflow"]);
-  #tasks: WorkflowTaskInput[];
+  readonly #sheet: Sheet;
+  readonly #edges: Pick<StepOptions, "dependsOn">;
 
-  constructor(tasks: WorkflowTaskInput[]) {
-    this.#tasks = tasks;
+  constructor(sheet: Sheet, edges: Pick<StepOptions, "dependsOn"> = {}) {
+    this.#sheet = sheet;
+    this.#edges = edges;
   }
 
   /** A task for a worker. */
@@ -43,8 +56,20 @@ export class Flow<Input> {
   }
 
   /** Such as "90s" or "1d 2h". */
-  wait(duration: Template<string>, options?: StepOptions): void {
-    this.step({ ...options, name: "wait", type: "WAIT", inputParameters: { duration } });
+  wait(duration: Template<string>, options?: StepOptions): Upstream {
+    return new Edge(this.step({ ...options, name: "wait", type: "WAIT", inputParameters: { duration } }));
+  }
+
+  /** Waits, holding no worker, until what it looks for is there. */
+  sensor<Body = Json>(input: SensorInput<"http">, options?: StepOptions): Reference<SensorOutput<"http", Body>>;
+  sensor(input: SensorInput<"file">, options?: StepOptions): Reference<SensorOutput<"file">>;
+  sensor<Row = JsonObject>(input: SensorInput<"sql">, options?: StepOptions): Reference<SensorOutput<"sql", Row>>;
+  sensor<Event = JsonObject>(
+    input: SensorInput<"event">,
+    options?: StepOptions,
+  ): Reference<SensorOutput<"event", Event>>;
+  sensor(input: SensorInput, options?: StepOptions): Leaf<SensorOutput<SensorKind, unknown>> {
+    return this.step<never>({ ...options, name: "sensor", type: "SENSOR", inputParameters: input });
   }
 
   /** Runs the branches side by side, and gives what each function returns. */
@@ -62,9 +87,9 @@ export class Flow<Input> {
     value: Leaf<T>,
     cases: Partial<Record<`${NoInfer<T>}`, Branch>>,
     otherwise?: Branch,
-  ): void {
+  ): Upstream {
     const branches = Object.entries<Branch | undefined>(cases);
-    this.step({
+    const step = this.step({
       name: "switch",
       type: "SWITCH",
       evaluatorType: "value-param",
@@ -73,39 +98,46 @@ export class Flow<Input> {
       decisionCases: Object.fromEntries(branches.map(([key, branch]) => [key, this.#nested(branch)])),
       defaultCase: this.#nested(otherwise),
     });
+    return new Edge(step);
   }
 
   /** A task of any type, as Conductor writes it. */
   step<Out = JsonObject>(task: Omit<WorkflowTaskInput, "taskReferenceName"> & StepOptions): Reference<Out> {
+    const { refs, top, open } = this.#sheet;
     const base = task.name.replaceAll(/[^\p{L}\p{N}_]/gu, "_");
     let ref = task.taskReferenceName ?? base;
-    if (!task.taskReferenceName) for (let count = 2; this.#refs.has(ref); count++) ref = `${base}_${count}`;
-    this.#refs.add(ref);
+    if (!task.taskReferenceName) for (let count = 2; refs.has(ref); count++) ref = `${base}_${count}`;
+    refs.add(ref);
     const inputParameters = fieldsOf(task.inputParameters, `The input of '${task.name}'`);
-    this.#tasks.push({ ...task, taskReferenceName: ref, inputParameters });
+    // A fork and its JOIN are one node.
+    const edges = open === top && task.type !== "JOIN" ? this.#edges : {};
+    open.push({ ...edges, ...task, taskReferenceName: ref, inputParameters });
     return reference(`${ref}.output`);
   }
 
   #nested(branch: Branch | undefined): WorkflowTaskInput[] {
-    const outer = this.#tasks;
-    const inner = (this.#tasks = []);
+    const outer = this.#sheet.open;
+    const inner = (this.#sheet.open = []);
     branch?.();
-    this.#tasks = outer;
+    this.#sheet.open = outer;
     return inner;
   }
 }
 
-/** What `build` returns is the workflow's output. */
-export function workflow<Input = JsonObject>(
-  head: string | Omit<WorkflowDefInput, "tasks" | "outputParameters">,
-  build: (flow: Flow<Input>) => object | void,
-): WorkflowDefInput {
-  const tasks: WorkflowTaskInput[] = [];
-  const output = build(new Flow<Input>(tasks));
+export function definitionOf(head: Head, { top: tasks }: Sheet, output: object | void): WorkflowDefInput {
   if (output instanceof Promise) throw new TypeError("A workflow is built at once; its function must not be async");
   const fields = typeof head === "string" ? { name: head } : head;
   return fieldsOf(
-    { ...fields, tasks, outputParameters: fieldsOf(output, "The workflow's output") },
+    { ...fields, tasks, outputParameters: fieldsOf(output instanceof Edge ? {} : output, "The workflow's output") },
     "A workflow",
   ) as never;
+}
+
+/** What `build` returns is the workflow's output. */
+export function workflow<Input = JsonObject>(
+  head: Head,
+  build: (flow: Flow<Input>) => object | void,
+): WorkflowDefInput {
+  const sheet = new Sheet();
+  return definitionOf(head, sheet, build(new Flow<Input>(sheet)));
 }
