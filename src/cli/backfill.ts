@@ -12,15 +12,37 @@ function progressOf({ id, status, total, succeeded, failed, running }: Backfill)
   return `Backfill ${id} ${status}: ${succeeded} of ${total} succeeded, ${failed} failed, ${running} running`;
 }
 
-async function follow(session: Session, name: string, backfill: Backfill): Promise<void> {
-  let last = backfill;
+const leadOf = ({ schedule }: { schedule: string }): string => `Downstream, ${schedule}: `;
+
+/** Gives it as it has ended. */
+async function watch(session: Session, name: string, backfill: Pick<Backfill, "id">, lead = ""): Promise<Backfill> {
+  const { backfills } = session.patientClient.schedules;
+  let last = await backfills.get(name, backfill.id);
   let shown = "";
-  for await (last of session.patientClient.schedules.backfills.watch(name, backfill.id)) {
-    if (last.status === "RUNNING" && progressOf(last) !== shown) note((shown = progressOf(last)));
+  for await (last of backfills.watch(name, backfill.id)) {
+    if (last.status === "RUNNING" && progressOf(last) !== shown) note(lead + (shown = progressOf(last)));
   }
-  await report(session, name, last);
-  if (last.status === "CANCELED") fail(["The backfill was cancelled"]);
-  else if (last.failed > 0) fail([`${counted(last.failed, "slot")} failed; "downbeat schedule history" lists them`]);
+  return last;
+}
+
+function troubleOf({ status, failed }: Backfill, lead = ""): string[] {
+  if (status === "CANCELED") return [`${lead}The backfill was cancelled`];
+  return failed > 0 ? [`${lead}${counted(failed, "slot")} failed; "downbeat schedule history" lists them`] : [];
+}
+
+async function follow(session: Session, name: string, backfill: Backfill): Promise<void> {
+  const { downstream } = backfill;
+  const last = await watch(session, name, backfill);
+  const lines = [progressOf(last)];
+  const troubles = troubleOf(last);
+  for (const one of downstream ?? []) {
+    const lead = leadOf(one);
+    const ended = await watch(session, one.schedule, one, lead);
+    lines.push(lead + progressOf(ended));
+    troubles.push(...troubleOf(ended, lead));
+  }
+  session.show({ ...last, downstream }, () => lines);
+  if (troubles.length > 0) fail(troubles);
 }
 
 async function report(
@@ -29,24 +51,28 @@ async function report(
   backfill: Backfill,
   options: { follow?: boolean } = {},
 ): Promise<void> {
-  if (options.follow) await follow(session, name, backfill);
-  else session.show(backfill, () => progressOf(backfill));
+  if (options.follow) return follow(session, name, backfill);
+  session.show(backfill, () => [
+    progressOf(backfill),
+    ...(backfill.downstream ?? []).map((one) => `${leadOf(one)}Backfill ${one.id} of ${counted(one.total, "slot")}`),
+  ]);
 }
 
 interface StartOptions {
   from: string;
   to: string;
   concurrency?: number;
+  followDependencies?: boolean;
   dryRun?: boolean;
   follow?: boolean;
 }
 
 async function start(session: Session, name: string, options: StartOptions): Promise<void> {
   const { schedules } = session.client;
-  const { concurrency, dryRun } = options;
+  const { concurrency, followDependencies, dryRun } = options;
   const { zoneId } = await schedules.get(name);
   const [from, to] = [readTime("--from", options.from, zoneId), readEndTime("--to", options.to, zoneId, Date.now())];
-  const backfill = await schedules.backfills.start(name, { from, to, concurrency, dryRun });
+  const backfill = await schedules.backfills.start(name, { from, to, concurrency, followDependencies, dryRun });
   if (!dryRun) return report(session, name, backfill, options);
 
   const { slots = [], total } = backfill;
@@ -54,6 +80,7 @@ async function start(session: Session, name: string, options: StartOptions): Pro
   note(
     `Dry run: ${counted(total, "slot")} would run${total > slots.length ? `; these are the first ${slots.length}` : ""}`,
   );
+  for (const one of backfill.downstream ?? []) note(`${leadOf(one)}${counted(one.total, "slot")} would run`);
 }
 
 async function list(session: Session, name: string, paging: PagingOptions): Promise<void> {
@@ -91,6 +118,7 @@ export function backfillCommand(): Command {
     .requiredOption("--from <time>", "inclusive")
     .option("--to <time>", "inclusive; a date means all of that day", "now")
     .option("--concurrency <count>", "how many runs at a time; 1 if left out", wholeNumber)
+    .option("--follow-dependencies", "each slot waits for its upstream, and all that is downstream is backfilled too")
     .option("--dry-run", "list the slots, but start nothing")
     .option(...FOLLOW_OPTION)
     .action(action(start));

@@ -1,6 +1,7 @@
 /** The options that say when a schedule fires, whether it is saved by itself or with a job. */
 import { type Command, Option } from "commander";
 import type { Schedule, ScheduleInput } from "../sdk/index.ts";
+import { dependencies } from "./depends-on.ts";
 import { readsExpression } from "./next.ts";
 import { choiceOption, given } from "./terminal/options.ts";
 import type { Session } from "./terminal/session.ts";
@@ -15,7 +16,7 @@ const OVERLAP_POLICIES: NonNullable<Schedule["overlapPolicy"]>[] = [
   "REPAIR",
 ];
 
-export interface FiringOptions extends Pick<Schedule, "every" | "syntax" | "clockChange"> {
+export interface FiringOptions extends Pick<Schedule, "every" | "syntax" | "clockChange" | "dependsOn"> {
   cron?: string;
   zone?: string;
   from?: string;
@@ -43,6 +44,11 @@ export function fires(command: Command): Command {
       "--exclude-calendar <name>",
       "run on none of its days off; may be repeated",
       (name, names: string[] | undefined) => [...(names ?? []), name],
+    )
+    .option(
+      "--depends-on <schedule>",
+      "wait for its runs of the same period, as in load or load,on=end,timeout=2h,offset=1h; may be repeated, or none",
+      dependencies,
     )
     .option("--paused", "save it paused");
 }
@@ -76,6 +82,7 @@ export async function firingChanges(session: Session, options: FiringOptions, ol
       overlapPolicy: options.overlap,
       runCatchupScheduleInstances: options.catchup,
       excludeCalendars: options.excludeCalendar,
+      dependsOn: options.dependsOn,
       paused: options.paused,
     }),
   };

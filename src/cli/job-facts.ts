@@ -1,5 +1,6 @@
 /** A job, worded for the terminal. */
 import { type JobView, stringifyJson } from "../sdk/index.ts";
+import { dependenciesText } from "./depends-on.ts";
 import { timingOf } from "./schedule-facts.ts";
 import { pairsText, servingFacts } from "./serving.ts";
 import { facts } from "./terminal/table.ts";
@@ -31,6 +32,7 @@ export function jobFacts(job: JobView): string[] {
     When: schedule && timingOf(schedule),
     "In words": job.inWords,
     Zone: schedule?.zoneId,
+    "Depends on": dependenciesText(schedule?.dependsOn),
     Overlap: schedule?.overlapPolicy,
     State: stateOf(job),
     Reason: job.paused && job.pausedReason,

@@ -1,5 +1,6 @@
 /** A schedule, worded for the terminal. */
 import { type ScheduleView, stringifyJson } from "../sdk/index.ts";
+import { dependenciesText } from "./depends-on.ts";
 import { facts } from "./terminal/table.ts";
 import { timeText } from "./terminal/times.ts";
 
@@ -36,6 +37,7 @@ export function scheduleFacts(schedule: ScheduleView): string[] {
     Until: timeText(schedule.scheduleEndTime, zoneId),
     "Not on days off of": schedule.excludeCalendars?.join(", "),
     "Only on days off of": schedule.includeCalendars?.join(", "),
+    "Depends on": dependenciesText(schedule.dependsOn),
     Overlap: schedule.overlapPolicy,
     "Catches up": schedule.runCatchupScheduleInstances && "every missed slot",
     "Starting deadline": startingDeadlineSeconds ? `${startingDeadlineSeconds}s` : undefined,
