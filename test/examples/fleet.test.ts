@@ -1,49 +1,14 @@
-/** Follows the READMEs of the fleet's examples, in a copy of the repository's root. */
-import { execFile, spawn } from "node:child_process";
-import { once } from "node:events";
-import { cpSync, readFileSync, readdirSync, symlinkSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { promisify } from "node:util";
-import { expect, onTestFinished, test } from "vitest";
-import { eventually } from "../support/api.ts";
-import { newFolder } from "../support/folders.ts";
-import { BIN } from "../support/server-process.ts";
+/** Follows the READMEs of the fleet's examples. */
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
 import { useServer } from "../support/server.ts";
+import { example } from "./example.ts";
 
 const server = useServer();
 
-function example(name) {
-  const folder = newFolder();
-  const cwd = folder.path;
-  onTestFinished(() => folder.remove());
-  for (const path of [`examples/${name}`, "package.json"]) cpSync(path, join(cwd, path), { recursive: true });
-  symlinkSync(resolve("dist"), join(cwd, "dist"));
-  const env = { PATH: process.env.PATH, DOWNBEAT_URL: server.url, DOWNBEAT_PORT: "0" };
-  const blocks = readFileSync(`examples/${name}/README.md`, "utf8").matchAll(/```\w+\n(.*?)```/gs);
-  return {
-    cwd,
-    env,
-    blocks: Array.from(blocks, ([, block]) =>
-      block!.replaceAll("npx downbeat", `node '${BIN}'`).replace("npm start --", `node '${BIN}' serve`),
-    ),
-    shell: async (script) => {
-      const { stdout, stderr } = await promisify(execFile)("sh", ["-ec", script], { cwd, env });
-      return stdout + stderr;
-    },
-    launch: async (line, ready) => {
-      const child = spawn("sh", ["-c", `exec ${line}`], { cwd, env, stdio: ["ignore", "pipe", "inherit"] });
-      const exited = once(child, "exit");
-      onTestFinished(() => void child.kill("SIGKILL"));
-      let printed = "";
-      child.stdout.setEncoding("utf8").on("data", (text) => (printed += text));
-      await eventually(() => expect(printed).toMatch(ready));
-      return { printed, stop: async () => (child.kill(), (await exited)[0]) };
-    },
-  };
-}
-
 test("the sharded clean-up removes the old files", async () => {
-  const { blocks, shell, launch, cwd } = example("clean-up");
+  const { blocks, shell, launch, cwd } = example("clean-up", server.url);
   await shell(blocks[0]);
   const workers = await Promise.all([1, 2].map(() => launch(blocks[1], "Connected")));
   expect(await shell(blocks[2])).toMatch("Removed west/a.csv");
@@ -56,7 +21,7 @@ test("the sharded clean-up removes the old files", async () => {
 });
 
 test("the map-reduce counts words", async () => {
-  const { blocks, shell, launch } = example("word-count");
+  const { blocks, shell, launch } = example("word-count", server.url);
   await launch(blocks[0], "Connected");
   await shell(blocks[1]);
   const [run] = (await server.client.jobs.runs("word-count")).results;
@@ -66,7 +31,7 @@ test("the map-reduce counts words", async () => {
 });
 
 test("the shell jobs run on a server with a worker", async () => {
-  const { blocks, shell, launch, cwd, env } = example("shell");
+  const { blocks, shell, launch, cwd, env } = example("shell", server.url);
   const { printed, stop } = await launch(blocks[0], "Connected");
   env.DOWNBEAT_URL = /"url":"(.*?)"/.exec(printed)![1]!;
   expect(await shell(blocks[1])).toMatch(/Filesystem.*examples\/shell\/jobs\.yaml/s);
@@ -75,7 +40,7 @@ test("the shell jobs run on a server with a worker", async () => {
 });
 
 test("the order callback is retried, and what never gets through is a dead letter", async () => {
-  const { blocks, shell, launch } = example("order-callback");
+  const { blocks, shell, launch } = example("order-callback", server.url);
   const { printed, stop } = await launch(blocks[0], "C3 ended");
   expect(printed).toBe(blocks[1]);
   expect(await shell(blocks[2])).toMatch("C3");
