@@ -13,7 +13,7 @@ function reportRatio(labels: string[], samples: number[][], unit: string): void 
   report("Ratio", [large / small], "times");
 }
 
-async function compare(
+export async function compare(
   what: string,
   measure: (size: number) => Promise<number>,
   sizes: readonly [number, number] = SIZES,
@@ -35,7 +35,7 @@ async function compareStores(
   reportRatio(labels, await inTurn(...nodes.map((node) => () => measure(node))), unit);
 }
 
-async function durationOf(node: Node, name: string, input: object): Promise<number> {
+export async function durationOf(node: Node, name: string, input: object): Promise<number> {
   const start = Date.now();
   return (await node.endOf(await node.text("POST", `/workflow/${name}`, input))) - start;
 }

@@ -4,6 +4,7 @@ import { MariaDb } from "../test/support/mariadb.ts";
 import { Postgres } from "../test/support/postgres.ts";
 import { delayed, schedules } from "./clocks.ts";
 import { runPage } from "./console.ts";
+import { dag } from "./dag.ts";
 import { backlog, fork, history, limit, loop } from "./growth.ts";
 import { runaways } from "./runaways.ts";
 import { Stage } from "./stage.ts";
@@ -15,6 +16,7 @@ const BENCHMARKS: Record<string, (stage: Stage) => Promise<void>> = {
   login,
   loop,
   fork,
+  dag,
   limit,
   runaways,
   schedules,
@@ -25,7 +27,7 @@ const BENCHMARKS: Record<string, (stage: Stage) => Promise<void>> = {
   console: runPage,
 };
 /** The others need Chromium or Redis, or store a million of something and take minutes. */
-const QUICK = ["w3", "login", "loop", "fork", "limit", "runaways", "schedules"];
+const QUICK = ["w3", "login", "loop", "fork", "dag", "limit", "runaways", "schedules"];
 const DATABASES = { sqlite: undefined, postgres: Postgres, mariadb: MariaDb };
 
 const { values, positionals } = parseArgs({
