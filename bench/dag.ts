@@ -1,6 +1,6 @@
 /** Whether a DAG of ten times the nodes takes ten times as long, whatever its shape. */
-import { compare, durationOf } from "./growth.ts";
-import { timed } from "./measure.ts";
+import { durationOf, reportRatio } from "./growth.ts";
+import { inTurn, timed } from "./measure.ts";
 import type { Stage } from "./stage.ts";
 import { withWorker } from "./workers.ts";
 
@@ -28,17 +28,26 @@ function tasksOf(shape: string, size: number): object[] {
 export async function dag(stage: Stage): Promise<void> {
   const node = await stage.serve();
   let saves = 0;
-  async function save(shape: string, size: number): Promise<string> {
+  /** From its save to the end of its run. The CPU time is the server's, which other work on the machine hardly moves. */
+  async function play(shape: string, size: number): Promise<Record<"time" | "CPU", number>> {
     const name = `dag${++saves}`;
-    await node.text("PUT", "/metadata/workflow", [{ name, dag: true, tasks: tasksOf(shape, size) }]);
-    return name;
+    const definitions = [{ name, dag: true, tasks: tasksOf(shape, size) }];
+    return withWorker(node, "node", async () => {
+      const { cpuMs } = node.usage();
+      const saving = await timed(() => node.text("PUT", "/metadata/workflow", definitions));
+      return { time: saving + (await durationOf(node, name, {})), CPU: node.usage().cpuMs - cpuMs };
+    });
   }
-  await compare("nodes in layers, saved", (size) => timed(() => save("in layers", size)), SIZES);
+  await play("in layers", SIZES[1]);
   for (const shape of Object.keys(SHAPES)) {
-    const play = async (size: number): Promise<number> => {
-      const name = await save(shape, size);
-      return withWorker(node, "node", () => durationOf(node, name, {}));
-    };
-    await compare(`nodes ${shape}`, play, SIZES);
+    const samples = await inTurn(...SIZES.map((size) => () => play(shape, size)));
+    for (const cost of ["time", "CPU"] as const) {
+      const labels = SIZES.map((size) => `${size} nodes ${shape}, ${cost}`);
+      reportRatio(
+        labels,
+        samples.map((ofSize) => ofSize.map((sample) => sample[cost])),
+        "ms",
+      );
+    }
   }
 }

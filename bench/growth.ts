@@ -8,12 +8,12 @@ import { withWorker } from "./workers.ts";
 
 const SIZES = [1000, 10_000] as const;
 
-function reportRatio(labels: string[], samples: number[][], unit: string): void {
+export function reportRatio(labels: string[], samples: number[][], unit: string): void {
   const [small = NaN, large = NaN] = labels.map((label, index) => report(label, samples[index] ?? [], unit));
   report("Ratio", [large / small], "times");
 }
 
-export async function compare(
+async function compare(
   what: string,
   measure: (size: number) => Promise<number>,
   sizes: readonly [number, number] = SIZES,

@@ -3,6 +3,7 @@ import type { z } from "zod";
 import { CATALOG, type Difference, type Edit, type Edits, isUnchanged } from "../engine/catalog.ts";
 import { isLiteral } from "../engine/operators/checks.ts";
 import { isBroker } from "../engine/operators/event.ts";
+import { sensedEvent } from "../engine/publishing.ts";
 import { SPEL, evaluatorProblem, isJavaScript } from "../engine/scripts.ts";
 import { locate } from "../engine/structure.ts";
 import { schemaProblems } from "../engine/validation.ts";
@@ -115,18 +116,22 @@ export function checkTaskDef(definition: TaskDef): Problem[] {
   return [];
 }
 
-/** Also warns of a broker that this server cannot reach by its settings. */
+/** Also warns of a broker that this server cannot reach by its settings, and of an event that no sensor can hear. */
 export async function checkWorkflow(
-  { catalog, feeds }: Services,
+  services: Services,
   namespace: string,
   workflow: WorkflowDef,
   alongside?: readonly TaskDef[],
 ): Promise<Problem[]> {
+  const { catalog, feeds } = services;
   const warnings = await catalog.check(namespace, workflow, alongside);
   for (const { task, path } of locate([["tasks", workflow.tasks]])) {
     const { type, sink = "" } = task;
     const message = type === "EVENT" && isLiteral(sink) && isBroker(sink) && feeds.problem(sink, "publish");
     if (message) warnings.push({ path: `${path}.sink`, message });
+    const event = sensedEvent(task);
+    const unheard = event && eventProblem(services, event);
+    if (unheard) warnings.push({ path: `${path}.inputParameters.event.name`, message: unheard });
   }
   return warnings;
 }

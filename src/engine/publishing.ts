@@ -3,7 +3,7 @@ import type { EventHandler } from "../model/event-handler.ts";
 import type { EventRecord } from "../model/event.ts";
 import { isJsonObject } from "../model/json.ts";
 import { type Owner, groupOf } from "../model/owner.ts";
-import { type WorkflowDef, everyTask } from "../model/workflow-def.ts";
+import { type WorkflowDef, type WorkflowTask, everyTask } from "../model/workflow-def.ts";
 import { type Deciding, need } from "./needs.ts";
 import { findUsable } from "./sharing.ts";
 import type { Step } from "./step.ts";
@@ -28,6 +28,9 @@ export interface Delivery extends Listener {
 export const inboxId = ({ namespace, group, handler }: Listener): string =>
   handler ? subjectId("inbox", namespace, handler) : subjectId("inbox", namespace, "", group);
 
+export const sensedEvent = ({ type, inputParameters: { event } }: WorkflowTask): string | undefined =>
+  type === "SENSOR" && isJsonObject(event) && typeof event.name === "string" ? event.name : undefined;
+
 /** By event: its active handlers, and the groups that have none but a sensor that names it. */
 export function listenersAmong(
   namespace: string,
@@ -42,11 +45,7 @@ export function listenersAmong(
   }
   for (const handler of handlers) if (handler.active) add(handler.event, groupOf(handler), handler.name);
   for (const workflow of workflows) {
-    for (const { type, inputParameters } of everyTask(workflow.tasks)) {
-      const { event } = inputParameters;
-      if (type === "SENSOR" && isJsonObject(event) && typeof event.name === "string")
-        add(event.name, groupOf(workflow), "");
-    }
+    for (const event of everyTask(workflow.tasks).map(sensedEvent)) if (event) add(event, groupOf(workflow), "");
   }
   return byEvent;
 }

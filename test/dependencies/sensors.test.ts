@@ -150,6 +150,13 @@ describe("a sensor", () => {
     ]);
   });
 
+  test("of an event that never comes is saved with a warning", async () => {
+    const tasks = [sensor({ event: { name: "downbeat:run_end", keyPath: "id", key: 1 } })];
+    expect((await server.client.workflows.validate({ name: "deaf", tasks })).warnings).toEqual([
+      { path: "tasks[0].inputParameters.event.name", message: expect.stringContaining("is never published") },
+    ]);
+  });
+
   const key = "${workflow.input.id}";
   test.for([
     [{}, "needs exactly one of http, file, sql, event"],

@@ -8,6 +8,7 @@ export const ON_PURPOSE = {
   paused: "The schedule was paused",
   disabled: "The schedule's group was disabled",
   dayOff: "The schedule's calendars leave that day out",
+  noFailure: "It runs only after a failure upstream, and there was none",
 };
 
 export function stateOfSchedule({ head, step }: ScheduleSubject, fact: Pick<Fact, "occasion"> & Partial<Fact>): void {

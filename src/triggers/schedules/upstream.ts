@@ -8,6 +8,7 @@ import { DownbeatError } from "../../model/errors.ts";
 import { LIMITS } from "../../model/limits.ts";
 import { isLive } from "../../model/run.ts";
 import type { Schedule } from "../../model/schedule.ts";
+import { ON_PURPOSE } from "./facts.ts";
 import { type ScheduleHead, type ScheduleSubject, scheduleId } from "./subject.ts";
 import { type Timing, allowedDays, timelessTimingOf } from "./timing.ts";
 
@@ -114,7 +115,5 @@ export function* obstacleTo(
     if (on === "SUCCESS" && standing !== "succeeded") return { reason: `${which} ${NO_SUCCESS[standing]}` };
     hasFailure ||= standing === "failed";
   }
-  return on === "FAILURE" && !hasFailure
-    ? { reason: `It runs only if '${name}' fails, and that did not`, isFinal: true }
-    : undefined;
+  return on === "FAILURE" && !hasFailure ? { reason: ON_PURPOSE.noFailure, isFinal: true } : undefined;
 }
