@@ -7,7 +7,7 @@ import { dialects, useDatabases } from "../support/databases.ts";
 import { newFolder } from "../support/folders.ts";
 import { useServer, useServers } from "../support/server.ts";
 import { startStub } from "../support/stub.ts";
-import { noop, task } from "../support/tasks.ts";
+import { limited, noop, outline, task, wait } from "../support/tasks.ts";
 
 const sensor = (input: object, more = {}) => task("SENSOR", "sense", { intervalSeconds: 1, ...input }, more);
 
@@ -69,6 +69,27 @@ describe("on a clock that stands still", () => {
     expect(statuses).toEqual(["COMPLETED_WITH_ERRORS", "SKIPPED", "COMPLETED"]);
   });
 
+  test("in a DAG a timeout, a sensor's or a worker's, stops only what depends on it", async () => {
+    const server = await newServer();
+    const tasks = [
+      sensor({ event: { name: "webhook:never", keyPath: "id", key: 1 }, timeoutSeconds: 5 }),
+      limited("unserved", { pollTimeoutSeconds: 5 }),
+      wait("aside", "1m"),
+      { ...noop("complain"), dependsOn: ["sense", "unserved"].map((ref) => ({ task: ref, on: "FAILURE" })) },
+    ];
+    const id = await server.start(tasks, { dag: true });
+    await waiting(server, id, "No event");
+    await server.jumpTo(Date.now() + 60_000);
+    const run = await server.ended(id);
+    expect([run.status, ...outline(run)]).toEqual([
+      "FAILED",
+      "sense TIMED_OUT",
+      "unserved TIMED_OUT",
+      "aside COMPLETED",
+      "complain COMPLETED",
+    ]);
+  });
+
   test("an event from before the run counts only within lookBackSeconds", async () => {
     const server = await newServer();
     await server.ok("POST /hooks/paid", { id: 7 });
@@ -119,6 +140,14 @@ describe("a sensor", () => {
       { payload: { workflowName: "source" } },
       { payload: { workflowType: "source" } },
     ]);
+  });
+
+  test("of an event has its source read, with no handler", async () => {
+    const event = { name: `file:${join(folder.path, "*.json")}`, keyPath: "name", key: "b.json" };
+    await server.client.apply({ workflows: [{ name: "reads", tasks: [sensor({ event })] }] });
+    const id = await server.ok("POST /workflow/reads", {});
+    for (const name of ["a.json", "b.json"]) writeFileSync(join(folder.path, name), name);
+    expect((await seen(server, id)).payload).toMatchObject({ name: "b.json", size: 6 });
   });
 
   test("of an event does not hear another group's", async () => {

@@ -48,7 +48,6 @@ function* change(subject: ScheduleSubject, schedule: Schedule): Deciding {
   if (schedule.paused) {
     head.wakeAt = undefined;
     head.pauses = (head.pauses ?? 0) + 1;
-    yield* dropQueued(subject, "SKIPPED", WAS_PAUSED);
     yield* dropQueued(subject, "SKIPPED", ON_PURPOSE.paused);
     return;
   }
