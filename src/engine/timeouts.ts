@@ -1,3 +1,4 @@
+import { failNode } from "./dag/flow.ts";
 import { type Deadline, alertDeadline } from "./deadlines.ts";
 import { stateOfTask } from "./facts.ts";
 import { close, endSoon, finish } from "./flow.ts";
@@ -27,7 +28,10 @@ export function* timeOut(run: Run, task: Task, { cause }: Deadline): Deciding {
     yield* finish(run, task, { status: "TIMED_OUT", reason });
   } else {
     close(run, task, { status: "TIMED_OUT", reason });
-    endSoon(run, { status: "TIMED_OUT", reason, seq: task.seq });
+    const ending = { status: "TIMED_OUT", reason, seq: task.seq } as const;
+    // This is the default policy, so in a DAG it must leave the FAILURE branch its turn.
+    if (run.plan.definition.dag) yield* failNode(run, task, ending);
+    else endSoon(run, ending);
   }
 }
 
