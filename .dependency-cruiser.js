@@ -23,7 +23,7 @@ const LAYERS = [
 ].map((layer) => `^src/${layer}`);
 
 /** The part of the SDK that needs Node. */
-const WORKER = "^src/sdk/(worker/|index\\.ts)";
+const WORKER = "^src/sdk/(worker/|(index|node-client)\\.ts)";
 
 const rule = (name, from, to) => ({ name, severity: "error", from, to });
 

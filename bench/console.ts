@@ -33,7 +33,7 @@ async function runOf(node: Node, name: string, size: number): Promise<string> {
 }
 
 export async function runPage(stage: Stage): Promise<void> {
-  const node = await stage.serve();
+  const node = await stage.serveOpen();
   const browser = await chromium.launch({
     executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
     args: ["--no-sandbox"],

@@ -3,7 +3,7 @@ import { inFlight, inTurn, percentile, report, timed } from "./measure.ts";
 import { whileProbing } from "./probe.ts";
 import type { Node, Stage } from "./stage.ts";
 import { storeWith } from "./stored-runs.ts";
-import { w3Rate } from "./w3.ts";
+import { PACE, raceByHttp } from "./w3.ts";
 import { withWorker } from "./workers.ts";
 
 const SIZES = [1000, 10_000] as const;
@@ -140,5 +140,11 @@ export async function history(stage: Stage): Promise<void> {
       return percentile(times, 0.5);
     });
   }
-  await compareStores(nodes, sizes, "W3", "runs/s", (node) => w3Rate(node, 5000));
+  await compareStores(
+    nodes,
+    sizes,
+    "W3",
+    "runs/s",
+    async (node) => (await raceByHttp(node, { ...PACE, warmUp: 1000 })).rate,
+  );
 }

@@ -6,13 +6,14 @@ import { delayed, schedules } from "./clocks.ts";
 import { runPage } from "./console.ts";
 import { dag } from "./dag.ts";
 import { backlog, fork, history, limit, loop } from "./growth.ts";
+import { peers } from "./races.ts";
 import { runaways } from "./runaways.ts";
 import { Stage } from "./stage.ts";
 import { storm } from "./storm.ts";
-import { login, w3 } from "./w3.ts";
+import { login } from "./w3.ts";
 
 const BENCHMARKS: Record<string, (stage: Stage) => Promise<void>> = {
-  w3,
+  peers,
   login,
   loop,
   fork,
@@ -27,7 +28,7 @@ const BENCHMARKS: Record<string, (stage: Stage) => Promise<void>> = {
   console: runPage,
 };
 /** The others need Chromium or Redis, or store a million of something and take minutes. */
-const QUICK = ["w3", "login", "loop", "fork", "dag", "limit", "runaways", "schedules"];
+const QUICK = ["peers", "login", "loop", "fork", "dag", "limit", "runaways", "schedules"];
 const DATABASES = { sqlite: undefined, postgres: Postgres, mariadb: MariaDb };
 
 const { values, positionals } = parseArgs({

@@ -1,4 +1,4 @@
-const REPEATS = 3;
+const REPEATS = Number(process.env.REPEATS ?? 3);
 
 export function percentile(samples: readonly number[], share: number): number {
   return samples.toSorted((a, b) => a - b)[Math.ceil(samples.length * share) - 1] ?? NaN;

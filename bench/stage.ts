@@ -7,6 +7,9 @@ import type { DatabaseServer } from "../test/support/database-server.ts";
 import { newFolder } from "../test/support/folders.ts";
 import { ServerProcess } from "../test/support/server-process.ts";
 
+/** With `PROFILE=folder`, each server leaves a CPU profile there. */
+const PROFILING = process.env.PROFILE ? ["--cpu-prof", `--cpu-prof-dir=${process.env.PROFILE}`] : [];
+
 export class Caller {
   readonly url: string;
   token: string | undefined;
@@ -61,12 +64,6 @@ export class Node extends Caller {
       .totalHits;
   }
 
-  /** From the server's own tallies, which have no cap. */
-  async completed(): Promise<number> {
-    const { outcomes } = await this.json<{ outcomes: { status: string; count: number }[] }>("GET", "/overview");
-    return outcomes.reduce((sum, { status, count }) => sum + (status === "COMPLETED" ? count : 0), 0);
-  }
-
   /** Waits for a run to complete, and gives the time at which it did. */
   async endOf(id: string): Promise<number> {
     let status = "RUNNING";
@@ -104,10 +101,21 @@ export class Stage {
     this.#database = database;
   }
 
-  /** With default settings, on an empty database unless one is given. */
-  async serve(given?: string, settings: string[] = []): Promise<Node> {
+  /** With default settings and log-in on, on an empty database. */
+  async serve(): Promise<Node> {
+    const node = await this.serveOpen();
+    await node.closeDoors();
+    return node;
+  }
+
+  /** One more node on the database of another. */
+  async join({ db, token }: Node): Promise<Node> {
+    return Object.assign(await this.serveOpen(db), { token });
+  }
+
+  async serveOpen(given?: string): Promise<Node> {
     const db = given ?? (await this.#database?.newDatabase()) ?? join(this.#folder.path, `${this.#nodes.length}.db`);
-    const process = new ServerProcess(["--db", db, ...settings]);
+    const process = new ServerProcess(["--db", db], {}, PROFILING);
     const node = new Node(await process.ready, process, db);
     this.#nodes.push(node);
     return node;
@@ -115,7 +123,7 @@ export class Stage {
 
   async restart(node: Node): Promise<Node> {
     await node.close();
-    return this.serve(node.db);
+    return this.join(node);
   }
 
   async clear(): Promise<void> {

@@ -51,5 +51,5 @@ export async function storeWith(stage: Stage, runs: number): Promise<Node> {
     await database.transaction("write", (session) => session.write(writes));
   }
   await database.close();
-  return stage.serve(node.db);
+  return stage.join(node);
 }

@@ -1,10 +1,10 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
-import type { Node } from "./stage.ts";
+import type { Caller } from "./stage.ts";
 
 /** Runs a worker process for as long as `use` takes. `reached` waits until it has finished that many tasks in all. */
 export async function withWorker<T>(
-  node: Node,
+  node: Caller,
   type: string,
   use: (reached: (tasks: number) => Promise<void>) => Promise<T>,
 ): Promise<T> {

@@ -74,7 +74,7 @@ export type { ClientOptions } from "./connection.ts";
 export type * from "./inputs.ts";
 export type { NodeView } from "./presence.ts";
 export type { PollData } from "./queues.ts";
-export type { RunLogLine, RunState } from "./runs.ts";
+export type { EndedRun, RunLogLine, RunState } from "./runs.ts";
 export type { ScheduleSearch } from "./schedules.ts";
 export type { PollOptions } from "./tasks.ts";
 export type { WaitOptions } from "./waiting.ts";

@@ -18,6 +18,7 @@ import { Runs } from "./runs.ts";
 import { Schedules } from "./schedules.ts";
 import { TaskDefs } from "./task-defs.ts";
 import { Tasks } from "./tasks.ts";
+import type { Transport } from "./transport.ts";
 import { Workflows } from "./workflows.ts";
 
 /** The server's API, for Node and for browsers. */
@@ -49,8 +50,8 @@ export class Client {
   readonly audit: Audit;
   readonly #http: Connection;
 
-  constructor(options: ClientOptions = {}) {
-    const http = (this.#http = new Connection(options));
+  constructor(options: ClientOptions = {}, transport?: Transport) {
+    const http = (this.#http = new Connection(options, transport));
     this.workflows = new Workflows(http);
     this.runs = new Runs(http);
     this.tasks = new Tasks(http);

@@ -3,6 +3,7 @@ import { type ErrorCode, type Problem, messageOf } from "../model/errors.ts";
 import { isJsonObject, parseJson, parseJsonOrText, stringifyJson } from "../model/json.ts";
 import type { Language } from "../model/timing.ts";
 import { ClientError } from "./client-error.ts";
+import { type Reply, type Request, type Transport, overFetch } from "./transport.ts";
 import { sleep } from "./waiting.ts";
 
 const DEFAULT_URL = "http://127.0.0.1:8080";
@@ -44,12 +45,6 @@ export interface Call {
 
 type Method = "GET" | "POST" | "PUT" | "DELETE";
 
-interface Reply {
-  status: number;
-  headers: Headers;
-  text: string;
-}
-
 /** A path whose parts are users' names: path`/workflow/${id}`. */
 export function path(literals: TemplateStringsArray, ...names: (string | number)[]): string {
   const parts = names.map(String).map((name) => {
@@ -89,25 +84,27 @@ function retryAfterMs({ headers }: Reply): number {
 
 /** Node hides the reason for "fetch failed" in its cause; a browser gives none. */
 function reasonOf(error: unknown): string {
-  const { cause } = error as { cause?: { code?: string; message?: string } };
-  return cause?.code ?? cause?.message ?? messageOf(error);
+  const { cause = error } = error as { cause?: unknown };
+  return (cause as { code?: string }).code ?? messageOf(cause);
 }
 
 export class Connection {
   readonly url: string;
-  readonly headers: Headers = new Headers();
+  readonly headers: Record<string, string> = {};
   readonly #options: ClientOptions;
+  readonly #transport: Transport;
 
-  constructor(options: ClientOptions) {
+  constructor(options: ClientOptions, transport: Transport = overFetch(options.fetch)) {
     const { url = DEFAULT_URL, token, namespace, language } = options;
     this.url = rootOf(url);
     this.#options = options;
+    this.#transport = transport;
     if (token && !/^[!-~]+$/.test(token)) {
       throw new ClientError("INVALID", "The token holds a space or a character that no token has");
     }
-    if (token) this.headers.set("Authorization", `Bearer ${token}`);
-    if (namespace) this.headers.set("X-Namespace", encodeURIComponent(namespace));
-    if (language) this.headers.set("Accept-Language", language);
+    if (token) this.headers.Authorization = `Bearer ${token}`;
+    if (namespace) this.headers["X-Namespace"] = encodeURIComponent(namespace);
+    if (language) this.headers["Accept-Language"] = language;
   }
 
   /** For a route that answers with JSON. An empty reply gives undefined. */
@@ -132,13 +129,13 @@ export class Connection {
     const { repeatable = method === "GET", signal } = call;
     const retries = call.retries ?? this.#options.retries ?? 3;
     const body = call.body === undefined ? call.text : stringifyJson(call.body);
-    const headers = new Headers(this.headers);
-    for (const [name, value] of Object.entries(call.headers ?? {})) headers.set(name, value);
-    if (body !== undefined) headers.set("Content-Type", call.body === undefined ? "text/plain" : "application/json");
+    const type =
+      body === undefined ? {} : { "Content-Type": call.body === undefined ? "text/plain" : "application/json" };
+    const headers = Object.assign({}, type as Request["headers"], this.headers, call.headers);
     const url = `${this.url}/api${route}${queryText(call.query)}`;
 
     for (let tries = 0; ; tries++) {
-      const outcome = await this.#try(url, { method, headers, body }, signal);
+      const outcome = await this.#try({ url, method, headers, body }, signal);
       let askedWaitMs = 0;
       if (outcome instanceof ClientError) {
         const isSafe = (repeatable && outcome.code !== "TIMEOUT") || NEVER_SENT.has(reasonOf(outcome.cause));
@@ -156,22 +153,23 @@ export class Connection {
     }
   }
 
-  async #try(url: string, request: RequestInit, signal: AbortSignal | undefined): Promise<Reply | ClientError> {
-    const { fetch: send = fetch, timeoutMs = 60_000 } = this.#options;
-    const timeout = AbortSignal.timeout(timeoutMs);
+  async #try(request: Request, signal: AbortSignal | undefined): Promise<Reply | ClientError> {
+    signal?.throwIfAborted();
+    const { timeoutMs = 60_000 } = this.#options;
+    const { reply, abort } = this.#transport(request);
+    let isLate = false;
+    const timer = setTimeout(() => ((isLate = true), abort()), timeoutMs);
+    signal?.addEventListener("abort", abort);
     try {
-      // A followed redirect turns a POST into a GET, whose 200 would pass for success.
-      const response = await send(url, {
-        ...request,
-        redirect: "manual",
-        signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
-      });
-      return { status: response.status || 302, headers: response.headers, text: await response.text() };
+      return await reply;
     } catch (cause) {
       signal?.throwIfAborted();
-      return timeout.aborted
+      return isLate
         ? new ClientError("TIMEOUT", `The server at ${this.url} did not answer in ${timeoutMs} ms`, { cause })
         : new ClientError("UNREACHABLE", `Cannot reach the server at ${this.url} (${reasonOf(cause)})`, { cause });
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", abort);
     }
   }
 

@@ -1,4 +1,5 @@
-/** `crypto.randomUUID` is missing from pages that are served over plain HTTP. */
+/** It begins with the time, so that new keys lie together in the server's index. Pages over plain HTTP lack `randomUUID`. */
 export function newKey(): string {
-  return Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(16).padStart(8, "0")).join("");
+  const random = Array.from(crypto.getRandomValues(new Uint32Array(3)), (part) => part.toString(16).padStart(8, "0"));
+  return Date.now().toString(16) + random.join("");
 }

@@ -1,5 +1,6 @@
 /** What `import … from "downbeat"` gives in Node. */
 export * from "./browser.ts";
+export { Client } from "./node-client.ts";
 export { NotRetryableError, TaskError } from "./worker/task-error.ts";
 export { Worker } from "./worker/worker.ts";
 

@@ -1,9 +1,10 @@
+import { extended } from "../model/extended.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { OutlineOptions, RunOutline } from "../model/outline.ts";
 import type { BulkReply, Page } from "../model/page.ts";
 import type { ResultStatus } from "../model/requests.ts";
 import type { Explanation, RunLog, RunStatus, RunSummary, RunView, TaskStatus, TaskView } from "../model/run.ts";
-import { Resource, path } from "./connection.ts";
+import { type Call, Resource, path } from "./connection.ts";
 import { newKey } from "./idempotency.ts";
 import type { FixInput, Paging, Payload, RerunInput, Search, StartInput } from "./inputs.ts";
 import { type WaitOptions, poll } from "./waiting.ts";
@@ -16,6 +17,11 @@ export interface RunState {
   variables?: JsonObject;
 }
 
+export type EndedRun = Pick<
+  RunView,
+  "workflowId" | "correlationId" | "status" | "input" | "output" | "variables" | "tasks"
+>;
+
 export type RunLogLine = RunLog["lines"][number];
 
 type LogPaging = { after?: number; size?: number };
@@ -26,15 +32,25 @@ type Restart = { useLatestDefinitions?: boolean };
 // The model's `isLive` would bring its schemas into a browser's bundle.
 const hasEnded = ({ status }: RunState): boolean => status !== "RUNNING" && status !== "PAUSED";
 
+function keyed(request: StartInput): Call {
+  const own = { idempotencyKey: newKey(), idempotencyStrategy: "RETURN_EXISTING" } as const;
+  const body = request.idempotencyKey ? request : extended(request, own);
+  return { body, repeatable: body.idempotencyStrategy === "RETURN_EXISTING" };
+}
+
 export class Runs extends Resource {
   readonly bulk: BulkRuns = new BulkRuns(this.http);
 
   /** Returns the run's id. Without a key of the caller's, one is made, so that a retry cannot start a second run. */
   start(request: StartInput): Promise<string> {
-    const body: StartInput = request.idempotencyKey
-      ? request
-      : { ...request, idempotencyKey: newKey(), idempotencyStrategy: "RETURN_EXISTING" };
-    return this.http.text("POST", "/workflow", { body, repeatable: body.idempotencyStrategy === "RETURN_EXISTING" });
+    return this.http.text("POST", "/workflow", keyed(request));
+  }
+
+  /** Starts a run, and returns it once it has ended, however it ended. For a short run that is one call. */
+  async execute(request: StartInput, { signal }: WaitOptions = {}): Promise<EndedRun> {
+    const route = path`/workflow/execute/${request.name}/${request.version ?? 0}`;
+    const run = await this.http.json<EndedRun>("POST", route, { signal, ...keyed(request) });
+    return hasEnded(run) ? run : this.wait(run.workflowId, { signal });
   }
 
   async get(id: string, options: { includeTasks?: boolean } = {}): Promise<RunView> {

@@ -1,7 +1,5 @@
-import { type ChildProcess, spawn } from "node:child_process";
-import { once } from "node:events";
 import type { SettingsInput } from "../../src/settings.ts";
-import { newFolder } from "./folders.ts";
+import { Programs } from "./programs.ts";
 
 /** Every broker asks for it, and it needs escaping in a URL. */
 export const PASSWORD = "s3cr@t/pass";
@@ -14,10 +12,8 @@ export interface Sent {
 }
 
 /** A broker of the test's own, on free loopback ports. */
-export abstract class BrokerServer {
+export abstract class BrokerServer extends Programs {
   port = 0;
-  readonly #folder = newFolder();
-  #processes: ChildProcess[] = [];
 
   /** What a server needs to reach it. */
   abstract get settings(): SettingsInput;
@@ -27,46 +23,10 @@ export abstract class BrokerServer {
   abstract send(name: string, messages: Sent[]): Promise<void>;
   abstract resume(): Promise<void>;
 
-  protected get folder(): string {
-    return this.#folder.path;
-  }
-
-  protected launch(program: string, args: string[], ready: RegExp, env: object = {}): Promise<void> {
-    const child = spawn(program, args, {
-      cwd: this.folder,
-      env: { ...process.env, ...env },
-      stdio: ["ignore", "pipe", "pipe"],
-    });
-    const end = () => child.kill("SIGKILL");
-    this.#processes.unshift(child);
-    process.once("exit", end);
-    let output = "";
-    return new Promise((resolve, reject) => {
-      for (const stream of [child.stdout, child.stderr])
-        stream.on("data", (chunk) => {
-          output = output.slice(-3000) + chunk;
-          if (ready.test(output)) resolve();
-        });
-      child.once("error", reject).once("exit", () => {
-        process.off("exit", end);
-        reject(new Error(`${program} did not start: ${output}`));
-      });
-    });
-  }
-
-  async crash(): Promise<void> {
-    for (const child of this.#processes.splice(0)) if (child.kill("SIGKILL")) await once(child, "exit");
-  }
-
   /** Kills it, and starts it again on the same port and data. */
   async restart(): Promise<void> {
     await this.crash();
     await this.resume();
-  }
-
-  async stop(): Promise<void> {
-    await this.crash();
-    this.#folder.remove();
   }
 
   protected async started(): Promise<this> {

@@ -24,7 +24,7 @@ export class Socket {
     this.#url = node.url;
     const socket = (this.#socket = new WebSocket(`${node.url.replace(/^http/, "ws")}/api/workers/connect`, {
       ...(options as ClientOptions),
-      headers: { ...options.headers, ...Object.fromEntries(node.headers) },
+      headers: { ...options.headers, ...node.headers },
       perMessageDeflate: false,
     }));
     socket.on("open", () => listener.onOpen());
