@@ -19,7 +19,6 @@ import { isLoopback } from "./api/options.ts";
 import { CATALOG } from "./engine/catalog.ts";
 import { RUN } from "./engine/decide.ts";
 import { GATE } from "./engine/gate.ts";
-import { IDEMPOTENCY_KEY } from "./engine/idempotency.ts";
 import type { Sources } from "./engine/needs.ts";
 import { SESSION } from "./engine/sessions.ts";
 import { Sandbox } from "./expressions/sandbox.ts";
@@ -151,7 +150,7 @@ export async function startServer(options: SettingsInput = {}): Promise<Server> 
   const watch = new Watch(fleet, { runtime, dispatcher, presence, log });
   const reader = new RunReader(runtime);
   const schedules = scheduleKind(schedulerOptions(settings));
-  const kinds = [RUN, GATE, IDEMPOTENCY_KEY, CATALOG, DELAYED, INBOX, OUTBOX, SESSION, schedules];
+  const kinds = [RUN, GATE, CATALOG, DELAYED, INBOX, OUTBOX, SESSION, schedules];
   const timers = new Timers(runtime, kinds, {
     schedulesFrom: settings.scheduler ? clock.now() + settings.schedulerDelayMs : Infinity,
     log,

@@ -7,13 +7,14 @@ import { type Deciding, need } from "./needs.ts";
 import type { RunHead } from "./run-head.ts";
 import type { Run } from "./run.ts";
 import type { Step } from "./step.ts";
-import { Subject, type SubjectKind, subjectId } from "./subject.ts";
+import { Subject, subjectId } from "./subject.ts";
 
-/** A key is remembered this long, and for as long again whenever its run is still live by then. */
-const KEY_LIFETIME_MS = 7 * 86_400_000;
+/** A key is remembered this long unless its start says otherwise, and this long again if its run is still live by then. */
+export const KEY_LIFETIME_MS = 7 * 86_400_000;
 
-interface KeyHead extends Owner {
+export interface KeyHead extends Owner {
   runId: string;
+  /** Retention removes keys in batches, since a timer for each would cost every run one more step. */
   expiresAt: number;
 }
 
@@ -24,12 +25,12 @@ class Key extends Subject<KeyHead> {
     return false;
   }
 
-  protected override deadline({ expiresAt }: KeyHead): number {
-    return expiresAt;
+  protected override deadline(): undefined {
+    return undefined;
   }
 }
 
-type Keyed = Pick<StartRequest, "name" | "idempotencyKey">;
+type Keyed = Pick<StartRequest, "name" | "idempotencyKey" | "idempotencySeconds">;
 
 /** A retry item's key is free again once the item has ended. */
 type Strategy = StartRequest["idempotencyStrategy"] | "RETURN_RUNNING";
@@ -64,20 +65,6 @@ export function* findKeyHolder(
 
 export function* takeKey(run: Run, { namespace, group }: Owner, request: Keyed): Deciding {
   const key = yield* keyOf(run.step, { namespace, group }, request);
-  key.create({ namespace, group, runId: run.id, expiresAt: run.now + KEY_LIFETIME_MS });
+  const lifetimeMs = request.idempotencySeconds ? request.idempotencySeconds * 1000 : KEY_LIFETIME_MS;
+  key.create({ namespace, group, runId: run.id, expiresAt: run.now + lifetimeMs });
 }
-
-function* wake(key: Key): Deciding {
-  if (!key.exists || key.head.expiresAt > key.now) return;
-  const status = yield* statusOf(key.step, key.head.runId);
-  if (status && isLive(status)) key.edit().expiresAt = key.now + KEY_LIFETIME_MS;
-  else key.remove();
-}
-
-export const IDEMPOTENCY_KEY: SubjectKind<Key> = {
-  table: "idempotency_keys",
-  *open(id, stored) {
-    return new Key(id, stored);
-  },
-  events: { wake },
-};

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { emptyPayload, flag, integer, label, name, payload, seconds, sharingFields, strict, time } from "./fields.ts";
 import type { Json } from "./json.ts";
 import { LIMITS } from "./limits.ts";
+import { idempotencySeconds } from "./requests.ts";
 import { ownScheduleFields, slotRecordSchema, timetableFields } from "./schedule.ts";
 import { labelsSchema, onWorkerLostSchema, routingSchema } from "./worker.ts";
 import { retentionSchema } from "./workflow-def.ts";
@@ -128,6 +129,7 @@ export const JOB_REPLY_FIELDS = Object.keys(jobViewSchema.shape).filter((key) =>
 export const jobRunRequestSchema = strict({
   input: payload.optional().describe("Laid over the job's own input"),
   idempotencyKey: label.optional().describe("A repeat gets the first call's run"),
+  idempotencySeconds,
 });
 
 export const jobRunSchema = z.object({

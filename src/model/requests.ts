@@ -9,6 +9,10 @@ const noExternalPayload = z
   .max(0, "cannot be read, as Downbeat has no external payload storage; send the payload itself")
   .optional();
 
+export const idempotencySeconds = integer(1, 366 * 86_400)
+  .optional()
+  .describe("Downbeat's own. How long the key is remembered at least; seven days if left out");
+
 const startFields = {
   name,
   version: integer(0).optional().describe("The latest if left out or 0"),
@@ -21,6 +25,7 @@ const startFields = {
   createdBy: z.string().optional(),
   idempotencyKey: label.optional(),
   idempotencyStrategy: idempotencyStrategySchema.optional(),
+  idempotencySeconds,
 };
 
 export const startRequestSchema = lenient(startFields).meta({ id: "StartWorkflowRequest" });

@@ -1,8 +1,9 @@
+import { extended } from "../model/extended.ts";
 import type { JobRun, JobView } from "../model/job.ts";
 import type { Page } from "../model/page.ts";
 import type { RunSummary } from "../model/run.ts";
 import { Resource, path } from "./connection.ts";
-import { newKey } from "./idempotency.ts";
+import { ownKey } from "./idempotency.ts";
 import type { JobInput, Paging, Payload, Search } from "./inputs.ts";
 
 /** What saving a job again as it is would send. A pause becomes a field of its schedule. */
@@ -31,8 +32,8 @@ export class Jobs extends Resource {
   }
 
   /** Runs it once, now. Without a key of the caller's, one is made, so that a retry cannot start a second run. */
-  async run(name: string, request: { input?: Payload; idempotencyKey?: string } = {}): Promise<JobRun> {
-    const body = { ...request, idempotencyKey: request.idempotencyKey || newKey() };
+  async run(name: string, request: { input?: Payload; idempotencyKey?: string; idempotencySeconds?: number } = {}): Promise<JobRun> {
+    const body = request.idempotencyKey ? request : extended(request, ownKey());
     return this.http.json("POST", path`/jobs/${name}/run`, { body, repeatable: true });
   }
 

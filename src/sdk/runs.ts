@@ -5,7 +5,7 @@ import type { BulkReply, Page } from "../model/page.ts";
 import type { ResultStatus } from "../model/requests.ts";
 import type { Explanation, RunLog, RunStatus, RunSummary, RunView, TaskStatus, TaskView } from "../model/run.ts";
 import { type Call, Resource, path } from "./connection.ts";
-import { newKey } from "./idempotency.ts";
+import { ownKey } from "./idempotency.ts";
 import type { FixInput, Paging, Payload, RerunInput, Search, StartInput } from "./inputs.ts";
 import { type WaitOptions, poll } from "./waiting.ts";
 
@@ -33,8 +33,8 @@ type Restart = { useLatestDefinitions?: boolean };
 const hasEnded = ({ status }: RunState): boolean => status !== "RUNNING" && status !== "PAUSED";
 
 function keyed(request: StartInput): Call {
-  const own = { idempotencyKey: newKey(), idempotencyStrategy: "RETURN_EXISTING" } as const;
-  const body = request.idempotencyKey ? request : extended(request, own);
+  const own = (): object => extended(ownKey(), { idempotencyStrategy: "RETURN_EXISTING" });
+  const body = request.idempotencyKey ? request : extended(request, own());
   return { body, repeatable: body.idempotencyStrategy === "RETURN_EXISTING" };
 }
 

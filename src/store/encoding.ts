@@ -12,6 +12,7 @@ import type {
   TaskRow,
   Timer,
 } from "../engine/changes.ts";
+import type { KeyHead } from "../engine/idempotency.ts";
 import type { RunHead } from "../engine/run-head.ts";
 import type { SessionHead } from "../engine/sessions.ts";
 import type { AuditEntry } from "../model/access.ts";
@@ -62,6 +63,10 @@ export const SEARCHED: Partial<Record<SubjectTable, Searched>> = {
       status,
       connection_id: connection,
     }),
+  },
+  idempotency_keys: {
+    indexed: ["expires_at"],
+    columns: ({ runId, expiresAt }: KeyHead) => ({ run_id: runId, expires_at: expiresAt }),
   },
   delayed_starts: {
     indexed: ["due_at", "group_name"],

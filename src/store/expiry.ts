@@ -1,4 +1,5 @@
 /** Finds history that is past keeping, a small batch at a time, along the indexes that searches use. */
+import { KEY_LIFETIME_MS } from "../engine/idempotency.ts";
 import type { Database, Row, Table, Value } from "./database.ts";
 import { AUDIT, DELIVERIES, SLOTS } from "./tables.ts";
 
@@ -140,6 +141,24 @@ export class Expiry {
 
   removeDeliveries(namespace: string, before: number): Promise<boolean> {
     return this.#removeBatch(DELIVERIES, "namespace = ? AND made_at < ? ORDER BY made_at", [namespace, before]);
+  }
+
+  /** Removes one batch of keys that have expired, or renews those of live runs. A key that is taken anew meanwhile stays. */
+  async removeKeys(now: number): Promise<boolean> {
+    const rows = await this.#database.search<{ id: string; live: string | null }>(
+      `SELECT id, (SELECT status FROM runs WHERE id = t.run_id AND status IN ${LIVE}) AS live
+       FROM idempotency_keys t WHERE expires_at < ? ORDER BY expires_at LIMIT ${BATCH}`,
+      [now],
+    );
+    for (const [change, values, isLive] of [
+      ["DELETE FROM idempotency_keys", [], false],
+      ["UPDATE idempotency_keys SET expires_at = ?", [now + KEY_LIFETIME_MS], true],
+    ] as const) {
+      const ids = rows.filter(({ live }) => (live !== null) === isLive).map(({ id }) => id);
+      const which = `WHERE expires_at < ? AND id IN (${ids.map(() => "?").join()})`;
+      if (ids.length > 0) await this.#database.query(`${change} ${which}`, [...values, now, ...ids]);
+    }
+    return rows.length > 0;
   }
 
   async removeCounts(table: "tallies" | "totals", namespace: string, before: number): Promise<void> {

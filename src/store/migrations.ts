@@ -29,7 +29,9 @@ const first: Migration = ({ key, text, integer, compact }) => {
     "CREATE INDEX delayed_starts_by_time ON delayed_starts (namespace, due_at)",
     heads("sessions", `name ${name}, node ${word}, status ${word}, connection_id ${word},`, scope),
     "CREATE INDEX sessions_by_node ON sessions (node)",
-    ...["gates", "idempotency_keys", "inboxes", "outboxes", "cursors", "catalogs", "directories"].map((table) =>
+    heads("idempotency_keys", `run_id ${word}, expires_at ${number},`),
+    "CREATE INDEX idempotency_keys_by_time ON idempotency_keys (expires_at)",
+    ...["gates", "inboxes", "outboxes", "cursors", "catalogs", "directories"].map((table) =>
       heads(table),
     ),
 

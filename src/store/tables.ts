@@ -27,7 +27,7 @@ export const HEADS: Record<SubjectTable, Table> = {
   delayed_starts: headTable("delayed_starts", { name: text, workflow_name: text, status: text, due_at: integer }),
   sessions: headTable("sessions", { name: text, node: text, status: text, connection_id: text }),
   gates: headTable("gates"),
-  idempotency_keys: headTable("idempotency_keys"),
+  idempotency_keys: headTable("idempotency_keys", { run_id: text, expires_at: integer }),
   inboxes: headTable("inboxes"),
   outboxes: headTable("outboxes"),
   cursors: headTable("cursors"),

@@ -3,7 +3,6 @@ import { CATALOG } from "../engine/catalog.ts";
 import { type Changes, type QueueEntry, type Timer, timerKey } from "../engine/changes.ts";
 import { RUN } from "../engine/decide.ts";
 import { GATE } from "../engine/gate.ts";
-import { IDEMPOTENCY_KEY } from "../engine/idempotency.ts";
 import type { Deciding, Sources } from "../engine/needs.ts";
 import { Run } from "../engine/run.ts";
 import { Step } from "../engine/step.ts";
@@ -15,7 +14,7 @@ import { Catalog } from "../runtime/catalog.ts";
 import { type Envelope, fold } from "../runtime/folding.ts";
 import type { Store } from "../store/store.ts";
 
-const KINDS: SubjectKind[] = [RUN, GATE, IDEMPOTENCY_KEY, CATALOG];
+const KINDS: SubjectKind[] = [RUN, GATE, CATALOG];
 
 export class World {
   now: number;

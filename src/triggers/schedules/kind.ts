@@ -4,7 +4,7 @@ import { findKeyHolder } from "../../engine/idempotency.ts";
 import type { Deciding } from "../../engine/needs.ts";
 import type { SubjectKind } from "../../engine/subject.ts";
 import { notFound } from "../../model/errors.ts";
-import type { JsonObject } from "../../model/json.ts";
+import type { StartRequest } from "../../model/requests.ts";
 import type { SlotRecord } from "../../model/schedule.ts";
 import { announceSchedule } from "./announcing.ts";
 import { lookUpstream } from "./awaiting.ts";
@@ -28,11 +28,11 @@ function onExisting<Data, Reply>(handle: Handle<Data, Reply>): Handle<Data, Repl
 
 function* runNow(
   subject: ScheduleSubject,
-  { input, idempotencyKey }: { input?: JsonObject; idempotencyKey?: string },
+  { input, idempotencyKey, idempotencySeconds }: Partial<Pick<StartRequest, "input" | "idempotencyKey" | "idempotencySeconds">>,
 ): Deciding<SlotRecord> {
   const { head, step } = subject;
   const { schedule, createTime } = head;
-  const keyed = idempotencyKey && ({ idempotencyKey, idempotencyStrategy: "RETURN_EXISTING" } as const);
+  const keyed = idempotencyKey && ({ idempotencyKey, idempotencySeconds, idempotencyStrategy: "RETURN_EXISTING" } as const);
   const request = { ...schedule.startWorkflowRequest, ...keyed };
   const slot = newSlot(subject, timingOf(schedule, createTime), subject.now, "MANUAL");
   const workflowId = keyed && (yield* findKeyHolder(step, head, request, "RETURN_EXISTING"));
