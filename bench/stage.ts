@@ -102,20 +102,20 @@ export class Stage {
   }
 
   /** With default settings and log-in on, on an empty database. */
-  async serve(): Promise<Node> {
-    const node = await this.serveOpen();
+  async serve(settings: string[] = []): Promise<Node> {
+    const node = await this.serveOpen(settings);
     await node.closeDoors();
     return node;
   }
 
   /** One more node on the database of another. */
   async join({ db, token }: Node): Promise<Node> {
-    return Object.assign(await this.serveOpen(db), { token });
+    return Object.assign(await this.serveOpen([], db), { token });
   }
 
-  async serveOpen(given?: string): Promise<Node> {
+  async serveOpen(settings: string[] = [], given?: string): Promise<Node> {
     const db = given ?? (await this.#database?.newDatabase()) ?? join(this.#folder.path, `${this.#nodes.length}.db`);
-    const process = new ServerProcess(["--db", db], {}, PROFILING);
+    const process = new ServerProcess(["--db", db, ...settings], {}, PROFILING);
     const node = new Node(await process.ready, process, db);
     this.#nodes.push(node);
     return node;

@@ -19,7 +19,7 @@ const eventOf = (n: number): object => ({ n, key: `order-${n % KEYS}` });
 /** Takes the schedules' tasks as a worker does while `work` lasts, and reports how long after its slot each came. */
 async function whileTicking(node: Node, label: string, work: () => Promise<unknown>): Promise<void> {
   // On a connection of its own, which does not queue behind the storm's to be accepted.
-  const worker = new Caller(node.url, undefined, 1);
+  const worker = new Caller(node.url, node.token, 1);
   await worker.text("GET", "/version");
   const [from, lateness] = [Date.now(), [] as number[]];
   let to = Infinity;
@@ -79,7 +79,7 @@ async function byHook(stage: Stage): Promise<void> {
 }
 
 async function byRedis(stage: Stage, redis: RedisServer): Promise<void> {
-  const node = await stage.serve(undefined, ["--redis-url", redis.settings.redisUrl]);
+  const node = await stage.serve(["--redis-url", redis.settings.redisUrl]);
   await weather(node, "redis:storm", async (from, to) => {
     // In small lots, or this process would be too busy to see the schedules.
     await inFlight(2, (to - from) / 500, (lot) => {

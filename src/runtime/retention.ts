@@ -113,7 +113,7 @@ export class Retention {
     const { store, clock } = this.#runtime;
     const { namespaces, auditDays } = this.#options;
     for (const namespace of await namespaces()) yield* this.#sweepOf(namespace);
-    for (const now = clock.now(); await store.expiry.removeKeys(now); ) yield;
+    for (const now = clock.now(); await store.expiry.removeKeys(now);) yield;
     if (auditDays > 0) while (await store.expiry.removeAudit(clock.now() - auditDays * DAY)) yield;
   }
 

@@ -32,7 +32,10 @@ export class Jobs extends Resource {
   }
 
   /** Runs it once, now. Without a key of the caller's, one is made, so that a retry cannot start a second run. */
-  async run(name: string, request: { input?: Payload; idempotencyKey?: string; idempotencySeconds?: number } = {}): Promise<JobRun> {
+  async run(
+    name: string,
+    request: { input?: Payload; idempotencyKey?: string; idempotencySeconds?: number } = {},
+  ): Promise<JobRun> {
     const body = request.idempotencyKey ? request : extended(request, ownKey());
     return this.http.json("POST", path`/jobs/${name}/run`, { body, repeatable: true });
   }

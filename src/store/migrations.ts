@@ -31,9 +31,7 @@ const first: Migration = ({ key, text, integer, compact }) => {
     "CREATE INDEX sessions_by_node ON sessions (node)",
     heads("idempotency_keys", `run_id ${word}, expires_at ${number},`),
     "CREATE INDEX idempotency_keys_by_time ON idempotency_keys (expires_at)",
-    ...["gates", "inboxes", "outboxes", "cursors", "catalogs", "directories"].map((table) =>
-      heads(table),
-    ),
+    ...["gates", "inboxes", "outboxes", "cursors", "catalogs", "directories"].map((table) => heads(table)),
 
     `CREATE TABLE tasks (
        run_id ${word}, seq ${number}, ${owner}, ref ${name}, task_type ${name}, task_def_name ${name}, status ${word},

@@ -51,7 +51,8 @@ it("announces that a schedule was saved, paused, resumed and deleted", async () 
   const schedule = { name: "yearly", cronExpression: "0 0 0 1 1 *", startWorkflowRequest: { name: "saved" } };
   // The second save changes nothing, and so is no event.
   for (const _ of [1, 2]) await server.ok("POST /scheduler/schedules", schedule);
-  for (const call of Object.values(changes).slice(1)) await server.ok(call.replace(" ", " /scheduler/schedules/yearly"));
+  for (const call of Object.values(changes).slice(1))
+    await server.ok(call.replace(" ", " /scheduler/schedules/yearly"));
   for (const one of heard.toReversed()) await one.settles("HANDLED");
   expect((await heard[1].log())[0].payload).toEqual({
     scheduleName: "yearly",

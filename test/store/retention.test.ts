@@ -26,6 +26,7 @@ async function age(server: TestServer, days: number, options = {}): Promise<void
     days * DAY,
     days * DAY,
   ]);
+  await database.query("UPDATE idempotency_keys SET expires_at = expires_at - ?", [days * DAY]);
   await database.query("UPDATE events SET received_at = received_at - ?", [days * DAY]);
   await database.close();
   await server.open(options);
@@ -33,6 +34,24 @@ async function age(server: TestServer, days: number, options = {}): Promise<void
 
 describe.each(dialects())("retention on %s", (dialect) => {
   const newServer = useServers(dialect);
+
+  it("forgets a key when its time is over, unless its run is live", async () => {
+    const api = await newServer();
+    await define(api, "short", [noop("a")]);
+    await define(api, "long", [wait("w")]);
+    const start = (name, idempotencyKey, more = {}) =>
+      api.ok("POST /workflow", { name, idempotencyKey, idempotencyStrategy: "RETURN_EXISTING", ...more });
+    const brief = { idempotencySeconds: 600 };
+    const [gone, usual, live] = [
+      await start("short", "a", brief),
+      await start("short", "b"),
+      await start("long", "c", brief),
+    ];
+
+    await age(api, 1);
+    await eventually(async () => expect(await start("short", "a")).not.toBe(gone));
+    expect([await start("short", "b"), await start("long", "c")]).toEqual([usual, live]);
+  });
 
   it("removes old runs with their tasks, logs and slots, and nothing that is live or waited on", async () => {
     const api = await newServer();

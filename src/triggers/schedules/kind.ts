@@ -28,11 +28,16 @@ function onExisting<Data, Reply>(handle: Handle<Data, Reply>): Handle<Data, Repl
 
 function* runNow(
   subject: ScheduleSubject,
-  { input, idempotencyKey, idempotencySeconds }: Partial<Pick<StartRequest, "input" | "idempotencyKey" | "idempotencySeconds">>,
+  {
+    input,
+    idempotencyKey,
+    idempotencySeconds,
+  }: Partial<Pick<StartRequest, "input" | "idempotencyKey" | "idempotencySeconds">>,
 ): Deciding<SlotRecord> {
   const { head, step } = subject;
   const { schedule, createTime } = head;
-  const keyed = idempotencyKey && ({ idempotencyKey, idempotencySeconds, idempotencyStrategy: "RETURN_EXISTING" } as const);
+  const keyed =
+    idempotencyKey && ({ idempotencyKey, idempotencySeconds, idempotencyStrategy: "RETURN_EXISTING" } as const);
   const request = { ...schedule.startWorkflowRequest, ...keyed };
   const slot = newSlot(subject, timingOf(schedule, createTime), subject.now, "MANUAL");
   const workflowId = keyed && (yield* findKeyHolder(step, head, request, "RETURN_EXISTING"));
