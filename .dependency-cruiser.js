@@ -31,7 +31,7 @@ export default {
   forbidden: [
     ...LAYERS.slice(1).map((path, index) => rule("imports-point-down", { path }, { path: LAYERS.slice(0, index + 1) })),
     rule("every-folder-is-a-layer", { path: "^src/", pathNot: LAYERS }, {}),
-    rule("the-engine-does-no-io", { path: "^src/engine/" }, { dependencyTypes: ["core"] }),
+    rule("the-engine-does-no-io", { path: "^src/engine/" }, { dependencyTypes: ["core"], pathNot: "^crypto$" }),
     rule("the-client-runs-in-browsers", { path: "^src/(sdk|model)/", pathNot: WORKER }, { dependencyTypes: ["core"] }),
     rule("browsers-get-no-worker", { path: "^(console|src/sdk)/", pathNot: WORKER }, { path: WORKER }),
     rule(

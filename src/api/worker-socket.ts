@@ -29,7 +29,9 @@ class WorkerSocket implements Link {
     this.#socket = socket;
     this.#request = request;
     this.#services = services;
-    const noHello = setTimeout(() => this.#greeting ?? this.close(), LEASE_MS).unref();
+    const noHello = setTimeout(() => {
+      if (!this.#greeting) this.close();
+    }, LEASE_MS).unref();
     socket.on(
       "message",
       (data: Buffer) => void this.#receive(data.toString()).catch((error: unknown) => this.#fail(error)),
@@ -146,6 +148,6 @@ export function workerSocketRoute(app: FastifyInstance, services: Services): voi
     handler() {
       throw invalid([{ path: "Upgrade", message: "must be websocket" }]);
     },
-    wsHandler: (socket, request) => void new WorkerSocket(socket, request, services),
+    wsHandler: (socket, request) => new WorkerSocket(socket, request, services),
   });
 }

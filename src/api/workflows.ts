@@ -23,7 +23,6 @@ const savingOf = (given: JsonObject): Edit & { body: WorkflowDef } =>
   editOf("workflow", workflowDefSchema, given, ["retention", "sharedWith"]);
 
 export function workflowRoutes(route: Route, services: Services): void {
-  const { catalog } = services;
   const list = (scope: Scope, name?: string): Promise<WorkflowDef[]> => listWithin(services, scope, "workflow", name);
   const latest = async (scope: Scope): Promise<WorkflowDef[]> =>
     (await list(scope)).filter(({ name }, index, all) => all[index + 1]?.name !== name);

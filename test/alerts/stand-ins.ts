@@ -1,6 +1,7 @@
 /** Each bot on loopback, with the signature, size and rate rules that its maker states. */
 import { createHmac } from "node:crypto";
 import { once } from "node:events";
+import { callbackify } from "node:util";
 import { simpleParser } from "mailparser";
 import { SMTPServer } from "smtp-server";
 import { onTestFinished } from "vitest";
@@ -112,13 +113,12 @@ export async function startMailServer() {
     closeTimeout: 10,
     onAuth: ({ username, password }, _session, done) =>
       password === "p@ss" ? done(null, { user: username }) : done(new Error("Wrong password")),
-    async onData(stream, { envelope }, done) {
+    onData: callbackify(async (stream, { envelope }) => {
       const mail = await simpleParser(stream);
       const responseCode = refusals.shift();
-      if (responseCode) return done(Object.assign(new Error("Not now"), { responseCode }));
+      if (responseCode) throw Object.assign(new Error("Not now"), { responseCode });
       mails.push({ ...mail, envelope: envelope.rcptTo.map(({ address }) => address) });
-      done();
-    },
+    }),
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => new Promise((resolve) => server.close(resolve)));

@@ -27,7 +27,7 @@ function stumble() {
 worker.handle("steady", (task) => work(task, `${task.shard.index}/${task.shard.total}`));
 worker.handle("shaky", (task) => work(task, `${task.shard.index}/${task.shard.total}`).finally(stumble));
 worker.handle("split", async (task) => {
-  const { path = "root" } = task.input;
+  const path = typeof task.input.path === "string" ? task.input.path : "root";
   const children = Array.from({ length: branching[path.split(".").length - 1] ?? 0 }, (_, index) => `${path}.${index}`);
   // A parent may be lost between two of its calls, or after the last.
   const adding = children.map((child) => task.map.add([{ path: child }]));

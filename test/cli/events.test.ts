@@ -53,7 +53,7 @@ test("a handler's failed events are replayed in the order in which they came, or
   expect(await cli.ok(`event discard ${first}`)).toBe(`Discarded ${first}\n`);
   await server.ok("POST /metadata/workflow", { name: "missing", tasks: [noop("a")] });
   expect((await cli.json("event replay --handler early")).bulkSuccessfulResults).toEqual(rest);
-  expect((await hook.outcomes()).sort()).toEqual(["DROPPED", ...rest.map(() => "HANDLED")]);
+  expect((await hook.outcomes()).map(String).sort()).toEqual(["DROPPED", ...rest.map(() => "HANDLED")]);
   expect(await cli.fails("event replay")).toContain("ids or --handler");
 });
 

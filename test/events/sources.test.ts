@@ -81,11 +81,13 @@ describe.concurrent.each(sources())("%s", { timeout: 400_000 }, (kind, start) =>
     await stream.change({ rateLimit: null, maxBacklog: null });
     const sink = source.host instanceof BrokerServer && source.event("stream");
     const sender = sink && (await server.start([task("EVENT", "out", { n: -1 }, { sink })]));
-    if (source.host) await until(async () => expect(await statusOf(server)).toBe("DOWN"));
-    if (sender)
-      await until(async () => expect((await server.run(sender)).tasks[0].reasonForIncompletion).toContain(sink));
+    const isDown = async () => expect(await statusOf(server)).toBe("DOWN");
+    const saysWhy = async () => expect((await server.run(sender)).tasks[0].reasonForIncompletion).toContain(sink);
+    const hasSent = async () => expect((await server.run(sender)).status).toBe("COMPLETED");
+    if (source.host) await until(isDown);
+    if (sender) await until(saysWhy);
     await source.host?.resume();
-    if (sender) await until(async () => expect((await server.run(sender)).status).toBe("COMPLETED"));
+    if (sender) await until(hasSent);
 
     // And at full speed.
     await until(async () => expect(await runsOf(server, "stream")).toBeGreaterThanOrEqual(700));
@@ -107,7 +109,7 @@ describe.concurrent.each(sources())("%s", { timeout: 400_000 }, (kind, start) =>
   it.sequential.skipIf(lacksPostgres())("is handled once by two nodes, of which one leaves", async (test) => {
     const options = { ...source.settings, db: await newSharedDatabase(), logLevel: "silent" as const };
     const [one, other] = [new TestServer(), new TestServer()];
-    test.onTestFinished(async () => void (await Promise.all([one.close(), other.close()])));
+    test.onTestFinished(() => Promise.all([one.close(), other.close()]));
     await Promise.all([one.open(options), other.open(options), source.add("shared", 0, 1)]);
     const shared = await listen(one, "shared");
     for (const node of [one, other]) await until(async () => expect(await statusOf(node)).toBe("READING"));

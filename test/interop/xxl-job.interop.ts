@@ -2,7 +2,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, assert, beforeAll, describe, expect, test } from "vitest";
 import { runJob } from "../jobs/fleet.ts";
 import { LOGIN_ON, logIn } from "../support/access.ts";
 import { eventually } from "../support/api.ts";
@@ -25,12 +25,13 @@ const CLIENTS = [
 ];
 
 for (const { name, isJava, command } of CLIENTS)
-  describe.skipIf(isJava ? lacksJava(17) : lacksPython())(name, () => {
+  describe.skipIf(isJava ? lacksJava(17) : lacksPython())(`XXL-JOB's ${name}`, () => {
     const server = useServer({ ...LOGIN_ON, xxlJob: true });
-    const executors: { port: number; child: ChildProcess; exited: Promise<unknown>; remove(): void }[] = [];
+    const executors: { port: number; child: ChildProcess; exited: Promise<unknown>; remove: () => void }[] = [];
     let printed = "";
 
     const workers = async () => (await server.ok("GET /workers")).results;
+    const bothOnline = () => eventually(async () => assert.lengthOf(await workers(), 2, printed), 180_000);
     const logOf = async (id: string) => (await server.ok(`GET /workflow/${id}/logs`)).lines.map(({ log }) => log);
     const logged = (id: string, text: string) =>
       eventually(async () => expect((await logOf(id)).join("\n")).toContain(text));
@@ -54,7 +55,7 @@ for (const { name, isJava, command } of CLIENTS)
         for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => (printed += chunk));
         executors.push({ port, child, exited: once(child, "exit"), remove });
       }
-      await eventually(async () => expect(await workers(), printed).toHaveLength(2), 180_000);
+      await bothOnline();
     }, 600_000);
 
     afterAll(async () => {
@@ -134,31 +135,29 @@ for (const { name, isJava, command } of CLIENTS)
       });
     });
 
-    if (isJava) {
-      test("runs shell GLUE, and the new text after an edit", async () => {
-        const glue = (glueSource: string) =>
-          runOnce("script", { handler: "xxl-job:glue", input: { params: "甲", glueType: "GLUE_SHELL", glueSource } });
-        const first = await glue('word="got $1"\necho "${word}, shard $2 of $3"');
-        expect(first.status).toBe("COMPLETED");
-        await logged(first.workflowId, "got 甲, shard 0 of 1");
-        expect(await glue("exit 3")).toMatchObject({
-          status: "FAILED",
-          reasonForIncompletion: expect.stringContaining("(3)"),
-        });
+    test.runIf(isJava)("runs shell GLUE, and the new text after an edit", async () => {
+      const glue = (glueSource: string) =>
+        runOnce("script", { handler: "xxl-job:glue", input: { params: "甲", glueType: "GLUE_SHELL", glueSource } });
+      const first = await glue('word="got $1"\necho "${word}, shard $2 of $3"');
+      expect(first.status).toBe("COMPLETED");
+      await logged(first.workflowId, "got 甲, shard 0 of 1");
+      expect(await glue("exit 3")).toMatchObject({
+        status: "FAILED",
+        reasonForIncompletion: expect.stringContaining("(3)"),
       });
+    });
 
-      // The Groovy that comes with 2.3.0 cannot read the classes of Java 17.
-      test.skipIf(name.endsWith("2.3.0"))("runs Groovy GLUE", async () => {
-        const glueSource = `class Glue extends com.xxl.job.core.handler.IJobHandler {
+    // The Groovy that comes with 2.3.0 cannot read the classes of Java 17.
+    test.runIf(isJava && !name.endsWith("2.3.0"))("runs Groovy GLUE", async () => {
+      const glueSource = `class Glue extends com.xxl.job.core.handler.IJobHandler {
           void execute() { com.xxl.job.core.context.XxlJobHelper.handleSuccess("sum \${1 + 2}".toString()) }
         }`;
-        const run = await runOnce("groovy", {
-          handler: "xxl-job:glue",
-          input: { glueType: "GLUE_GROOVY", glueSource },
-        });
-        expect(run.output, run.reasonForIncompletion).toEqual({ result: "sum 3" });
+      const run = await runOnce("groovy", {
+        handler: "xxl-job:glue",
+        input: { glueType: "GLUE_GROOVY", glueSource },
       });
-    }
+      expect(run.output, run.reasonForIncompletion).toEqual({ result: "sum 3" });
+    });
 
     test("goes on with a run while the server restarts", async () => {
       const id = await runJob(server, "linger");

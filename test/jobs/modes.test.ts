@@ -41,7 +41,9 @@ describe.each(dialects())("on %s", (dialect) => {
     expect(output.results).toEqual(Array.from({ length: 1000 }, (_, index) => ({ index })));
     const head = await server.ok(`GET /workflow/${id}/logs?size=400`);
     const lines = [...head.lines, ...(await server.ok(`GET /workflow/${id}/logs?after=${head.cursor}`)).lines];
-    expect(lines.map(({ log }) => log).sort()).toEqual(output.results.map(({ index }) => `第 ${index} 片`).sort());
+    expect(lines.map(({ log }) => String(log)).sort()).toEqual(
+      output.results.map(({ index }) => `第 ${index} 片`).sort(),
+    );
     expect(new Set(lines.map(({ workerId }) => workerId))).toEqual(new Set(["a", "b"]));
   });
 

@@ -69,7 +69,8 @@ it("CONSISTENT_HASH moves only the jobs of a worker that leaves", async () => {
   const before = await homes();
   expect(new Set(before)).toEqual(new Set(["aa", "bb", "cc"]));
   await workers.c.stop();
-  expect(await homes()).toEqual(before.map((home) => (home === "cc" ? expect.stringMatching(/aa|bb/) : home)));
+  const another = expect.stringMatching(/aa|bb/);
+  expect(await homes()).toEqual(before.map((home) => (home === "cc" ? another : home)));
 });
 
 it("passes over a worker that is full or drained", async () => {

@@ -117,7 +117,7 @@ export class SnailDriver implements Driver {
   async start(task: Assignment): Promise<void> {
     const hand = this.#take(task);
     try {
-      hand.facts = await this.#dispatch(task, hand);
+      await this.#dispatch(task, hand);
     } catch (error) {
       if (!isRefusal(error)) throw error;
       await this.#fail(task, error.message);
@@ -127,30 +127,31 @@ export class SnailDriver implements Driver {
     if (hand.isOver) await this.#stop(hand);
   }
 
-  /** Gives nothing if the task is certainly not running. */
-  async #dispatch(task: Assignment, hand: Hand): Promise<Facts | undefined> {
+  /** Leaves the hand without facts if the task is certainly not running. */
+  async #dispatch(task: Assignment, hand: Hand): Promise<void> {
     const { reader, runtime } = this.#parts;
     const executor = this.#executor;
     const { address } = executor.note;
     const facts = await this.#factsOf(task);
-    if (!facts?.isHeld) return void executor.release(task);
+    if (!facts?.isHeld) return executor.release(task);
     const order = await runtime.persist(() => startOrder(reader, this.#addressee, task, facts.setting));
     if (Buffer.byteLength(stringifyJson(order.argument)) > MESSAGE_BYTES - SPARE_BYTES)
-      return void (await this.#fail(task, "Its input is over the 10 MB that a Snail Job executor takes"));
-    if (!(await this.#reach()) || hand.isOver) return void executor.giveBack(task);
+      return this.#fail(task, "Its input is over the 10 MB that a Snail Job executor takes");
+    if (!(await this.#reach()) || hand.isOver) return executor.giveBack(task);
 
     let reply: Reply;
     try {
       reply = await this.#send(order);
     } catch (error) {
       this.#doubt(hand, `${address} did not answer its dispatch (${messageOf(error)})`);
-      return facts;
+      hand.facts = facts;
+      return;
     }
     if (!reply.isOk || reply.data !== true)
-      return void (await this.#fail(task, `${address} refused '${task.handler}': ${reply.message}`));
+      return this.#fail(task, `${address} refused '${task.handler}': ${reply.message}`);
     const lines = [{ log: `Accepted by ${address} under the number ${numbersOf(task).attempt}` }];
     await executor.report({ logs: [{ taskId: task.taskId, fence: task.fence, offset: Infinity, lines }] });
-    return facts;
+    hand.facts = facts;
   }
 
   async adopt(task: Fenced): Promise<void> {

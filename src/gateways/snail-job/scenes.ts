@@ -3,6 +3,7 @@ import { z } from "zod";
 import { CATALOG } from "../../engine/catalog.ts";
 import { RUN } from "../../engine/decide.ts";
 import { LADDER } from "../../importers/snail-job/scenes.ts";
+import type { AuditEntry } from "../../model/access.ts";
 import { DownbeatError, invalid, isRefusal, within } from "../../model/errors.ts";
 import { name, parse } from "../../model/fields.ts";
 import { handlerName } from "../../model/job.ts";
@@ -63,7 +64,7 @@ async function createScene(runtime: Runtime, caller: Caller, handler: string, sc
     action: "PUT /retry-scenes/:name",
     target: sceneName,
   };
-  const audit = () => [{ ...entry, id: runtime.newId(), time: runtime.clock.now() }];
+  const audit = (): AuditEntry[] => [{ ...entry, id: runtime.newId(), time: runtime.clock.now() }];
   await runtime.send(CATALOG, catalogId(namespace), "edit", { namespace, edits }, { audit });
 }
 

@@ -152,7 +152,10 @@ function keep(inbox: Inbox, key: string, line: Line): void {
 }
 
 export function* inOrder(inbox: Inbox, handler: EventHandler | undefined, record: EventRecord): Deciding {
-  if (!handler?.orderBy) return void (yield* pace(inbox, handler, record));
+  if (!handler?.orderBy) {
+    yield* pace(inbox, handler, record);
+    return;
+  }
   const { key: template } = handler.orderBy;
   const key = `order:${digest(template ? yield* keyOf(template, record, "orderBy.key") : (record.key ?? ""))}`;
   const time = yield* timeOf(handler, record);

@@ -81,7 +81,10 @@ export function* awaitUpstream(subject: ScheduleSubject, awaiting: Awaiting): De
     if (!isRefusal(error)) throw error;
     verdict = { outcome: "FAILED", reason: error.message };
   }
-  if (!verdict) return void (yield* backfillId ? startForBackfill(subject, slot, backfillId) : offer(subject, slot));
+  if (!verdict) {
+    yield* backfillId ? startForBackfill(subject, slot, backfillId) : offer(subject, slot);
+    return;
+  }
 
   const { outcome, reason } = verdict;
   if (outcome !== "QUEUED" || reason !== awaiting.reason) record(subject, slot, outcome, reason);

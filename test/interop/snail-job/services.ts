@@ -23,8 +23,13 @@ export async function javaService(version: string, boot: string, moved: Record<s
   const [listing, source] = [join(folder, "classpath"), join(folder, "Shop.java")];
   mkdirSync(folder, { recursive: true });
   await run("mvn", [
-    ...["--batch-mode", "--quiet", "--file", join(HERE, "pom.xml")],
-    ...[`-Dsnail.version=${version}`, `-Dboot.version=${boot}`, `-Dmdep.outputFile=${listing}`],
+    "--batch-mode",
+    "--quiet",
+    "--file",
+    join(HERE, "pom.xml"),
+    `-Dsnail.version=${version}`,
+    `-Dboot.version=${boot}`,
+    `-Dmdep.outputFile=${listing}`,
     "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:build-classpath",
   ]);
   const text = readFileSync(join(HERE, "Shop.java"), "utf8");
@@ -38,13 +43,23 @@ export async function javaService(version: string, boot: string, moved: Record<s
 
   return ({ serverPort, port, token }) => ({
     command: [
-      ...[join(jdk(17), "bin/java"), "-Dfile.encoding=UTF-8", "-XX:TieredStopAtLevel=1", "-cp", classPath, "shop.Shop"],
+      join(jdk(17), "bin/java"),
+      "-Dfile.encoding=UTF-8",
+      "-XX:TieredStopAtLevel=1",
+      "-cp",
+      classPath,
+      "shop.Shop",
       "--spring.main.web-application-type=none",
       // The keys of RuoYi-Vue-Plus's application-dev.yml.
-      ...["--spring.profiles.active=dev", "--snail-job.namespace=${spring.profiles.active}"],
-      ...["--snail-job.enabled=true", "--snail-job.group=ruoyi_group", `--snail-job.token=${token}`],
-      ...["--snail-job.server.host=127.0.0.1", `--snail-job.server.port=${serverPort}`],
-      ...["--snail-job.host=127.0.0.1", `--snail-job.port=${port}`],
+      "--spring.profiles.active=dev",
+      "--snail-job.namespace=${spring.profiles.active}",
+      "--snail-job.enabled=true",
+      "--snail-job.group=ruoyi_group",
+      `--snail-job.token=${token}`,
+      "--snail-job.server.host=127.0.0.1",
+      `--snail-job.server.port=${serverPort}`,
+      "--snail-job.host=127.0.0.1",
+      `--snail-job.port=${port}`,
     ],
   });
 }
