@@ -1,11 +1,15 @@
-/** Many schedules that are due together, and many delayed starts that are not due at all. */
+/** Schedules that are due, alone or all together, and a great many things that are not due at all. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { inFlight, inTurn, percentile, report } from "./measure.ts";
+import { Worker } from "../src/sdk/index.ts";
+import { inFlight, inTurn, percentile, report, timed } from "./measure.ts";
 import type { Node, Stage } from "./stage.ts";
+import { storeWith } from "./stored-runs.ts";
 import { PAYLOAD, defineW3 } from "./w3.ts";
 
 const SCHEDULES = 10_000;
 const DELAYED = 1_000_000;
+const LONE_SLOTS = 100;
+const STORED = { schedules: 100_000, runs: 1_000_000 };
 const BULK = 1000;
 const SETTLE_MS = 15_000;
 const IDLE_MS = 20_000;
@@ -49,6 +53,20 @@ export async function schedules(stage: Stage): Promise<void> {
   }
 }
 
+/** From each slot to the moment at which a connected worker has its task. */
+export async function lone(stage: Stage): Promise<void> {
+  const node = await stage.serve();
+  const times: number[] = [];
+  const worker = new Worker({ url: node.url, token: node.token });
+  worker.handle("tick", ({ input }) => ({ count: times.push(Date.now() - Number(input._scheduledTime)) }));
+  await worker.start();
+  await node.text("PUT", "/jobs/tick", { handler: "tick", schedule: { cronExpression: "* * * * * *" } });
+  while (times.length < LONE_SLOTS) await sleep(1000);
+  await worker.stop();
+  for (const share of [0.5, 0.99, 1])
+    report(`Lateness of ${LONE_SLOTS} slots, p${share * 100}`, [percentile(times, share)], "ms");
+}
+
 async function idle(node: Node): Promise<{ megabytes: number; cpu: number }> {
   await sleep(SETTLE_MS);
   const before = node.usage();
@@ -78,4 +96,23 @@ export async function delayed(stage: Stage): Promise<void> {
       report(`Idle CPU, ${name}`, [cpu], "% of a core");
     }),
   );
+}
+
+export async function stored(stage: Stage): Promise<void> {
+  let node = await storeWith(stage, STORED.runs, "waiting");
+  await inFlight(64, STORED.schedules, (index) =>
+    node.text("POST", "/scheduler/schedules", {
+      name: `s${index}`,
+      every: "30 days",
+      startWorkflowRequest: { name: "filler" },
+    }),
+  );
+  const [starts = []] = await inTurn(async () => {
+    await node.close();
+    return timed(async () => (node = await stage.join(node)));
+  });
+  report("From launch to ready", starts, "ms");
+  const { megabytes, cpu } = await idle(node);
+  report("Memory", [megabytes], "MB");
+  report("Idle CPU", [cpu], "% of a core");
 }

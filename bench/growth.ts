@@ -103,35 +103,27 @@ export async function limit(stage: Stage): Promise<void> {
   await compare("runs through a concurrency limit of one", drain, [500, 5000]);
 }
 
-const POLLS = 300;
+const DRAINED = 10_000;
 
 export async function backlog(stage: Stage): Promise<void> {
-  const sizes = [100, 1_000_000];
+  const sizes = [100_000, 1_000_000];
   const nodes: Node[] = [];
-  for (const size of sizes) {
-    const node = await stage.serve();
-    for (const name of ["long", "short"]) await node.define(name, [{ name, taskReferenceName: name }]);
-    await inFlight(500, size, () => node.text("POST", "/workflow/long", {}));
-    nodes.push(await stage.restart(node));
-  }
-  for (const type of ["long", "short"]) {
-    await compareStores(nodes, sizes, `A poll of the ${type} queue`, "ms", async (node) => {
-      const times: number[] = [];
-      for (let index = 0; index < POLLS; index++) {
-        await node.text("POST", `/workflow/${type}`, {});
-        times.push(await timed(() => node.text("GET", `/tasks/poll/${type}`)));
-      }
-      return percentile(times, 0.5);
-    });
-  }
+  for (const size of sizes) nodes.push(await storeWith(stage, size, "queued"));
+  await compareStores(nodes, sizes, "The server's CPU for a task", "ms", (node) =>
+    withWorker(node, "long", async (reached) => {
+      const [from, { cpuMs }] = [await reached(1), node.usage()];
+      const to = await reached(from + DRAINED);
+      return (node.usage().cpuMs - cpuMs) / (to - from);
+    }),
+  );
 }
 
 const FIRST_PAGES = ["", "status=FAILED", "workflowType=filler AND status=COMPLETED"];
 
 export async function history(stage: Stage): Promise<void> {
-  const sizes = [10_000, 1_000_000];
+  const sizes = [100_000, 1_000_000];
   const nodes: Node[] = [];
-  for (const size of sizes) nodes.push(await storeWith(stage, size));
+  for (const size of sizes) nodes.push(await storeWith(stage, size, "finished"));
   for (const query of FIRST_PAGES) {
     await compareStores(nodes, sizes, `Search "${query}"`, "ms", async (node) => {
       const times: number[] = [];

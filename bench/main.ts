@@ -1,13 +1,15 @@
-/** `npm run bench [-- NAME…] [--db postgres|mariadb]`. `docs/benchmarks.md` says what each one measures. */
+/** `npm run bench [-- NAME…] [--db postgres|mariadb]`. `docs/performance.md` says what each one measures. */
 import { parseArgs } from "node:util";
 import { MariaDb } from "../test/support/mariadb.ts";
 import { Postgres } from "../test/support/postgres.ts";
-import { delayed, schedules } from "./clocks.ts";
+import { delayed, lone, schedules, stored } from "./clocks.ts";
 import { runPage } from "./console.ts";
+import { nodes, workers } from "./costs.ts";
 import { dag } from "./dag.ts";
 import { backlog, fork, history, limit, loop } from "./growth.ts";
 import { peers } from "./races.ts";
 import { runaways } from "./runaways.ts";
+import { soak } from "./soak.ts";
 import { Stage } from "./stage.ts";
 import { storm } from "./storm.ts";
 import { login } from "./w3.ts";
@@ -21,14 +23,17 @@ const BENCHMARKS: Record<string, (stage: Stage) => Promise<void>> = {
   limit,
   runaways,
   schedules,
+  lone,
   storm,
+  stored,
   delayed,
   history,
   backlog,
+  workers,
+  nodes,
+  soak,
   console: runPage,
 };
-/** The others need Chromium or Redis, or store a million of something and take minutes. */
-const QUICK = ["peers", "login", "loop", "fork", "dag", "limit", "runaways", "schedules"];
 const DATABASES = { sqlite: undefined, postgres: Postgres, mariadb: MariaDb };
 
 const { values, positionals } = parseArgs({
@@ -41,7 +46,7 @@ if (!Object.hasOwn(DATABASES, values.db)) throw new Error(`--db is one of ${Obje
 
 const database = await DATABASES[values.db as keyof typeof DATABASES]?.start();
 try {
-  for (const name of positionals.length > 0 ? positionals : QUICK) {
+  for (const name of positionals.length > 0 ? positionals : ["peers"]) {
     console.log(`\n${name}, on ${values.db}`);
     const stage = new Stage(database);
     try {

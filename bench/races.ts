@@ -25,11 +25,7 @@ async function drive(program: URL, course: Course & { work?: string }): Promise<
 const peer = (name: string, course: Course): Promise<Result> =>
   drive(pathToFileURL(`bench/peers/build/peers/${name}.js`), course);
 
-export async function raceBySdk(
-  node: Node,
-  work: "w3" | "job",
-  more: Partial<Course> & { workers?: number } = {},
-): Promise<Result> {
+async function raceBySdk(node: Node, work: "w3" | "job", more: Partial<Course> = {}): Promise<Result> {
   await defineW3(node);
   await node.text("PUT", "/jobs/job", { handler: "step" });
   const course = { ...PACE, runs: 20_000, address: node.url, token: node.token, work, ...more };

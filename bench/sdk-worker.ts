@@ -3,9 +3,11 @@ import { ownCourse } from "./peers/racing.ts";
 
 const SLOTS = 300;
 
-const { address: url, token, workers = 1 } = ownCourse<{ workers?: number }>();
-for (let count = 0; count < workers; count++) {
-  const worker = new Worker({ url, token, concurrency: workers === 1 ? SLOTS : 8 });
+const { address, token, workers } = ownCourse<{ workers?: number }>();
+const urls = address.split(",");
+const count = workers ?? urls.length;
+for (let index = 0; index < count; index++) {
+  const worker = new Worker({ url: urls[index % urls.length], token, concurrency: workers ? 8 : SLOTS / count });
   await worker.handle("step", ({ input }) => input).start();
 }
 process.send?.("ready");

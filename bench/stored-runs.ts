@@ -1,44 +1,54 @@
 /** A long history in minutes: one run is played, and its rows are copied as if it had run again and again since. */
+import { PRIORITY_WEIGHT } from "../src/engine/run.ts";
 import { idSequence } from "../src/model/ids.ts";
 import type { Row, Value, Write } from "../src/store/database.ts";
 import { openDatabase } from "../src/store/opening.ts";
-import { HEADS, PARTS, TASKS } from "../src/store/tables.ts";
+import { HEADS, PARTS, QUEUE_ENTRIES, TASKS, TIMERS } from "../src/store/tables.ts";
 import type { Node, Stage } from "./stage.ts";
 import { PAYLOAD } from "./w3.ts";
 
 const BATCH = 1000;
 const APART_MS = 100;
+/** The characters that a run's id shares with its tasks'. */
+const ID_OF_RUN = 30;
 
-/** A server whose store has that many finished runs of three tasks. */
-export async function storeWith(stage: Stage, runs: number): Promise<Node> {
+const step = (ref: string, type: string, more: object = {}): object => ({
+  name: ref,
+  taskReferenceName: ref,
+  type,
+  inputParameters: { payload: "${workflow.input}", ...more },
+});
+const FILLERS = {
+  finished: ["a", "b", "c"].map((ref) => step(ref, "NOOP")),
+  waiting: [step("wait", "WAIT", { duration: "30d" })],
+  queued: [step("long", "SIMPLE")],
+};
+
+/** Restarts a new server with that many runs in its store. */
+export async function storeWith(stage: Stage, runs: number, state: keyof typeof FILLERS): Promise<Node> {
   const node = await stage.serve();
-  const tasks = ["a", "b", "c"].map((ref) => ({
-    name: ref,
-    taskReferenceName: ref,
-    type: "NOOP",
-    inputParameters: { payload: "${workflow.input}" },
-  }));
-  await node.define("filler", tasks);
+  await node.define("filler", FILLERS[state]);
   const id = await node.text("POST", "/workflow/filler", PAYLOAD);
-  // Such a run takes one step, so all its times are this one.
-  const time = await node.endOf(id);
+  // Such a run has taken one step, so all its past times are this one.
+  const { startTime: time } = await node.json<{ startTime: number }>("GET", `/workflow/${id}`);
   await node.close();
 
   const database = await openDatabase(node.db);
+  const prefix = id.slice(0, ID_OF_RUN);
   const originals: Write[] = [];
-  for (const table of [HEADS.runs, TASKS, PARTS]) {
-    const sql = `SELECT * FROM ${table.name} WHERE ${table.key[0]} = ?`;
-    originals.push({ verb: "insert", table, rows: await database.query(sql, [id]) });
+  for (const table of [HEADS.runs, TASKS, PARTS, TIMERS, QUEUE_ENTRIES]) {
+    const rows = await database.query(`SELECT ${Object.keys(table.columns).join()} FROM ${table.name}`);
+    originals.push({ verb: "insert", table, rows: rows.filter((row) => JSON.stringify(row).includes(prefix)) });
   }
   const nextId = idSequence(Math.random);
 
   function copyAt(at: number): (row: Row) => Row {
-    const newId = nextId(at);
+    const newPrefix = nextId(at).slice(0, ID_OF_RUN);
     const moved = (value: Value): Value =>
       typeof value === "string"
-        ? value.replaceAll(id, newId).replaceAll(`${time}`, `${at}`)
-        : value === time
-          ? at
+        ? value.replaceAll(prefix, newPrefix).replaceAll(`${time}`, `${at}`)
+        : value !== null && value % PRIORITY_WEIGHT === time
+          ? value - time + at
           : value;
     return (row) => Object.fromEntries(Object.entries(row).map(([column, value]) => [column, moved(value)]));
   }

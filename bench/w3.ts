@@ -12,13 +12,13 @@ const CALLS_IN_RUN = 4;
 const TURNS = 41;
 const RUNS_IN_TURN = 1000;
 
-export async function defineW3(server: Caller): Promise<void> {
+export async function defineW3(server: Caller, more: object = {}): Promise<void> {
   const tasks = ["workflow.input", "s0.output.payload", "s1.output.payload"].map((source, index) => ({
     name: "step",
     taskReferenceName: `s${index}`,
     inputParameters: { payload: `\${${source}}` },
   }));
-  await server.text("PUT", "/metadata/workflow", [{ name: "w3", version: 1, schemaVersion: 2, tasks }]);
+  await server.text("PUT", "/metadata/workflow", [{ name: "w3", version: 1, schemaVersion: 2, tasks, ...more }]);
 }
 
 /** Gives `use` a server, Downbeat or Conductor, with a worker that polls. */

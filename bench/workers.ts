@@ -2,17 +2,19 @@ import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
 import type { Caller } from "./stage.ts";
 
-/** Runs a worker process for as long as `use` takes. `reached` waits until it has finished that many tasks in all. */
+/** Runs a worker process for as long as `use` takes. `reached` waits until it has finished that many tasks in all, and gives their number. */
 export async function withWorker<T>(
   node: Caller,
   type: string,
-  use: (reached: (tasks: number) => Promise<void>) => Promise<T>,
+  use: (reached: (tasks: number) => Promise<number>) => Promise<T>,
 ): Promise<T> {
   const worker: ChildProcess = fork(new URL("worker.js", import.meta.url), [node.url, type, node.token ?? ""]);
   const died = new AbortController();
   worker.once("exit", () => died.abort());
-  async function reached(tasks: number): Promise<void> {
-    for (let done = -1; done < tasks;) [done] = (await once(worker, "message", { signal: died.signal })) as [number];
+  async function reached(tasks: number): Promise<number> {
+    let done = -1;
+    while (done < tasks) [done] = (await once(worker, "message", { signal: died.signal })) as [number];
+    return done;
   }
   try {
     await reached(0);

@@ -27,7 +27,7 @@ export interface Course {
 export interface Contender<Handle> {
   start(payload: Payload): Promise<Handle>;
   /** Waits until so many runs in all have ended. Without it, `start` does not return before its own has. */
-  ended?(total: number): Promise<void>;
+  ended?(total: number): Promise<unknown>;
   outputOf(handle: Handle): Promise<unknown>;
   /** Starts one, and waits for its output. */
   play?(payload: Payload): Promise<unknown>;

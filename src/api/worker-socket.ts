@@ -148,6 +148,8 @@ export function workerSocketRoute(app: FastifyInstance, services: Services): voi
     handler() {
       throw invalid([{ path: "Upgrade", message: "must be websocket" }]);
     },
-    wsHandler: (socket, request) => new WorkerSocket(socket, request, services),
+    wsHandler: (socket, request) => {
+      new WorkerSocket(socket, request, services);
+    },
   });
 }

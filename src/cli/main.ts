@@ -6,6 +6,7 @@ import { ClientError } from "../sdk/index.ts";
 import { alertCommand } from "./alert.ts";
 import { applyCommand } from "./apply.ts";
 import { auditCommand } from "./audit.ts";
+import { benchCommand } from "./bench.ts";
 import { calendarCommand } from "./calendar.ts";
 import { dbCommand } from "./db.ts";
 import { deadLetterCommand } from "./dead-letter.ts";
@@ -85,6 +86,7 @@ const clientCommands = [
   tokenCommand(),
   secretCommand(),
   auditCommand(),
+  benchCommand(),
 ];
 program.addCommand(serveCommand()).addCommand(dbCommand());
 for (const command of clientCommands) {

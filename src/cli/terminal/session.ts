@@ -37,9 +37,13 @@ export class Session {
     this.options = options;
   }
 
-  #clientWith(changes: ClientOptions): Client {
+  get clientOptions(): ClientOptions {
     const { url, token } = this.options;
-    return new Client({ ...this.options, token: token || keptLogin(url), ...changes });
+    return { ...this.options, token: token || keptLogin(url) };
+  }
+
+  #clientWith(changes: ClientOptions): Client {
+    return new Client({ ...this.clientOptions, ...changes });
   }
 
   get client(): Client {
