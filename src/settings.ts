@@ -155,7 +155,7 @@ const CONDUCTOR_KEYS: Record<string, Key> = {
 };
 
 export const flagOf = (key: string): string => `--${key.replaceAll(/[A-Z]/g, "-$&").toLowerCase()}`;
-const variableOf = (key: string): string => `DOWNBEAT_${key.replaceAll(/[A-Z]/g, "_$&").toUpperCase()}`;
+export const variableOf = (key: string): string => `DOWNBEAT_${key.replaceAll(/[A-Z]/g, "_$&").toUpperCase()}`;
 
 /** As in Spring, a key may be written in camelCase or with dashes. */
 const plain = (key: string): string => key.toLowerCase().replaceAll(/[-_]/g, "");

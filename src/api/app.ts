@@ -12,6 +12,7 @@ import { applyRoutes } from "./apply.ts";
 import { auditRoutes } from "./audit.ts";
 import { backfillRoutes } from "./backfills.ts";
 import { blockingRoutes } from "./blocking.ts";
+import { boundBodiesInHand } from "./bodies-in-hand.ts";
 import { calendarRoutes } from "./calendars.ts";
 import { consoleRoutes } from "./console.ts";
 import { deadLetterRoutes } from "./dead-letters.ts";
@@ -149,6 +150,7 @@ export async function createApp(parts: Omit<Services, "door">): Promise<FastifyI
   app.setNotFoundHandler(noRoute);
   await acceptSockets(app);
   door.installIn(app);
+  boundBodiesInHand(app);
 
   await addDocs(app, services);
   workerSocketRoute(app, services);

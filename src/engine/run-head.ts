@@ -66,6 +66,8 @@ export interface RunHead extends Owner {
   seqBase: number;
   lastSeq: number;
   taskCount: number;
+  /** About how many characters its tasks' inputs and outputs have. */
+  dataSize: number;
   logLines?: number;
   /** Tasks may exist ahead of the flow, which then takes them up instead of making new ones. */
   revisits?: true;

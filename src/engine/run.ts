@@ -16,6 +16,8 @@ import { type Task, fenceOf } from "./task.ts";
 
 /** How many moves a step makes before it commits and lets other runs have a turn. */
 const MOVES_PER_STEP = 256;
+/** Large payloads count as moves, or one step could write gigabytes. */
+const CHARACTERS_IN_MOVE = 64 * 1024;
 const MAX_PRIORITY = 99;
 /** Above any time in milliseconds, so that priority decides before age does. */
 export const PRIORITY_WEIGHT = 2 ** 44;
@@ -100,6 +102,7 @@ export class Run extends Subject<RunHead> {
     const head = this.edit();
     head.lastSeq = head.nextSeq++;
     head.taskCount++;
+    head.dataSize += sizeOf(task.input) + sizeOf(task.output);
     this.budget--;
     this.tasks.add(task);
     this.#changed.set(task, {});
@@ -110,13 +113,22 @@ export class Run extends Subject<RunHead> {
   change(task: Task, fields: Partial<Task> = {}): void {
     this.touch();
     if (!this.#changed.has(task)) this.#changed.set(task, this.#footprintOf(task));
-    if (fields.output) this.tasks.weight += sizeOf(fields.output);
+    if (fields.input) this.#weigh(task.input, fields.input);
+    if (fields.output) this.#weigh(task.output, fields.output);
     Object.assign(task, fields);
+  }
+
+  #weigh(before: JsonObject, after: JsonObject): void {
+    const size = sizeOf(after);
+    this.tasks.weight += size;
+    this.budget -= Math.floor(size / CHARACTERS_IN_MOVE);
+    this.edit().dataSize += size - sizeOf(before);
   }
 
   removeTasks(tasks: readonly Task[]): void {
     for (const task of tasks) {
       this.change(task);
+      this.edit().dataSize -= sizeOf(task.input) + sizeOf(task.output);
       this.#removed.add(task);
       if (this.operatorOf(task).input) this.setPart(`input:${task.seq}`, undefined);
     }

@@ -66,8 +66,11 @@ export function addRecord(run: Run, definition: WorkflowTask, placement: Placeme
 }
 
 export function hasRoom(run: Run): boolean {
-  if (run.head.taskCount < LIMITS.tasksInRun && run.head.nextSeq <= MAX_TASK_NUMBER) return true;
-  const reason = `The run has reached the limit of ${LIMITS.tasksInRun} tasks; use keepLastN or sub-workflows`;
+  const { taskCount, nextSeq, dataSize } = run.head;
+  const isHeavy = dataSize > LIMITS.dataInRun;
+  if (taskCount < LIMITS.tasksInRun && nextSeq <= MAX_TASK_NUMBER && !isHeavy) return true;
+  const limit = isHeavy ? `${LIMITS.dataInRun / 2 ** 20} MB of data` : `${LIMITS.tasksInRun} tasks`;
+  const reason = `The run has reached the limit of ${limit}; use keepLastN or sub-workflows`;
   endSoon(run, { status: "FAILED", reason });
   return false;
 }

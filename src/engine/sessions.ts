@@ -19,7 +19,7 @@ const FIRST_LOOK_MS = 2000;
 const LAST_LOOK_MS = 3_600_000;
 
 export interface SessionHead
-  extends Owner, Pick<Hello, "name" | "handlers" | "domain" | "labels" | "concurrency" | "serial"> {
+  extends Owner, Pick<Hello, "name" | "handlers" | "domain" | "labels" | "concurrency" | "serial" | "servesAny"> {
   id: string;
   status: "CONNECTED" | "DRAINING" | "ENDED";
   /** Made up by the node for each start of it. */
@@ -120,7 +120,10 @@ export function* sessionsFor(owner: Owner, handler: string, labels: Labels | und
   const all = yield* need(({ fleet }) => fleet.sessions({ namespace: owner.namespace, groups: [owner.group] }));
   return all.filter(
     (one) =>
-      one.status === "CONNECTED" && !one.domain && one.handlers.includes(handler) && hasLabels(one.labels, labels),
+      one.status === "CONNECTED" &&
+      !one.domain &&
+      (one.servesAny || one.handlers.includes(handler)) &&
+      hasLabels(one.labels, labels),
   );
 }
 

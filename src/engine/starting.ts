@@ -121,6 +121,7 @@ export function* startRun(run: Run, { owner, request, depth = 0, mocks, ...links
     seqBase: 0,
     lastSeq: 0,
     taskCount: 0,
+    dataSize: 0,
     reopenings: 0,
     startTime: run.now,
     updateTime: run.now,

@@ -26,6 +26,7 @@ export interface Protocol<D extends Driver> {
   silenceMs: number;
   concurrency: number;
   handlers(served: Served, executor: Executor<D>): string[];
+  hasNamedHandlers(executor: Executor<D>): boolean;
   drive(this: void, executor: Executor<D>): D;
 }
 
@@ -169,17 +170,19 @@ export class Executors<D extends Driver> {
     return greeting;
   }
 
-  async #offer(executor: Executor<D>): Promise<Pick<Hello, "handlers" | "labels">> {
+  async #offer(executor: Executor<D>): Promise<Pick<Hello, "handlers" | "labels" | "servesAny">> {
     const { gateway, labels } = executor.note;
     const handlers = this.#protocol.handlers(await this.#served.of(executor.owner), executor);
-    return { handlers: executor.isWithdrawn ? [] : handlers, labels: { ...labels, gateway } };
+    const servesAny = !executor.isWithdrawn && !this.#protocol.hasNamedHandlers(executor);
+    return { handlers: executor.isWithdrawn ? [] : handlers, labels: { ...labels, gateway }, servesAny };
   }
 
   async #revise(executor: Executor<D>): Promise<void> {
     const offer = await this.#offer(executor);
     const { member } = executor;
-    const { handlers, labels } = member.hello;
-    if (member.isOpen && !isDeepStrictEqual(offer, { handlers, labels })) await this.#parts.fleet.revise(member, offer);
+    const { handlers, labels, servesAny } = member.hello;
+    if (member.isOpen && !isDeepStrictEqual(offer, { handlers, labels, servesAny }))
+      await this.#parts.fleet.revise(member, offer);
   }
 
   /** Looks again at once what its executors serve. */

@@ -83,10 +83,22 @@ export class Fleet {
   }
 
   #headOf({ id, connection, owner, hello, link }: Member): Omit<SessionHead, "startTime"> & Pick<Link, "note"> {
-    const { name, handlers, domain, labels, concurrency, serial } = hello;
+    const { name, handlers, domain, labels, concurrency, serial, servesAny } = hello;
     const place = { id, connection, node: this.node, nodeName: this.nodeName };
     const status = hello.draining ? "DRAINING" : "CONNECTED";
-    return { ...owner, ...place, name, handlers, domain, labels, concurrency, serial, status, note: link.note };
+    return {
+      ...owner,
+      ...place,
+      name,
+      handlers,
+      domain,
+      labels,
+      concurrency,
+      serial,
+      servesAny,
+      status,
+      note: link.note,
+    };
   }
 
   #enrol(member: Member): void {
@@ -101,7 +113,7 @@ export class Fleet {
   }
 
   /** Changes what a worker serves, on the connection that it has. */
-  async revise(member: Member, changes: Pick<Hello, "handlers" | "labels">): Promise<void> {
+  async revise(member: Member, changes: Pick<Hello, "handlers" | "labels" | "servesAny">): Promise<void> {
     const { runtime, dispatcher } = this.#parts;
     await runtime.send(SESSION, member.id, "connect", { ...this.#headOf(member), ...changes });
     if (member.isClosed) return;

@@ -3,6 +3,7 @@ const MEGABYTE = 1024 * 1024;
 /** Every hard limit. `docs/limits.md` lists them for users. */
 export const LIMITS = {
   bodyBytes: 32 * MEGABYTE,
+  bodyBytesInHand: 128 * MEGABYTE,
   publicBodyBytes: MEGABYTE,
   executorResultsBytes: 8 * MEGABYTE,
   payloadCharacters: 10 * MEGABYTE,
@@ -12,6 +13,7 @@ export const LIMITS = {
   reasonCharacters: 500,
   operatorDepth: 32,
   tasksInRun: 200_000,
+  dataInRun: 256 * MEGABYTE,
   forkWidth: 50_000,
   runDepth: 64,
   earlyUpdates: 100,

@@ -25,7 +25,10 @@ const helloSchema = z.object({
   holding: listOf(z.object(handOut)).describe("Every task that it runs, or whose result is not acknowledged"),
   draining: z.boolean().default(false),
 });
-export type Hello = z.output<typeof helloSchema>;
+export interface Hello extends z.output<typeof helloSchema> {
+  /** Never on the wire. It takes whatever its group defines, so `handlers` may be a moment behind. */
+  servesAny?: boolean;
+}
 
 const resultSchema = z.object({
   ...handOut,

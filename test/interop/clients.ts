@@ -18,10 +18,10 @@ export function environmentWith(keys: object): NodeJS.ProcessEnv {
   return { ...Object.fromEntries(kept), ...keys, no_proxy: "127.0.0.1" };
 }
 
-export async function run(command: string, args: string[], keys: object = {}): Promise<string> {
+export async function run(command: string, args: string[], keys: object = {}, timeout = 280_000): Promise<string> {
   const env = environmentWith(keys);
   try {
-    return (await promisify(execFile)(command, args, { cwd: tmpdir(), env, timeout: 280_000 })).stdout;
+    return (await promisify(execFile)(command, args, { cwd: tmpdir(), env, timeout })).stdout;
   } catch (error) {
     throw new Error(`${error.message}\n${error.stdout}`, { cause: error });
   }

@@ -48,6 +48,7 @@ class Gateway {
       silenceMs: SILENCE_MS,
       concurrency: options.concurrency,
       handlers: (served, { note }) => this.#handlersOf(served, note.details as Details),
+      hasNamedHandlers: ({ note }) => (note.details as Details).handlers !== undefined,
       drive: (executor) => new SnailDriver(parts, transport, executor),
     });
     this.#reports = new Reports(parts, this.executors);

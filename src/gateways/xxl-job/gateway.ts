@@ -39,6 +39,7 @@ export class XxlJobGateway {
       silenceMs: SILENCE_MS,
       concurrency: CONCURRENCY,
       handlers: ({ jobs }) => jobs,
+      hasNamedHandlers: () => false,
       drive: (executor) => new XxlJobDriver(parts, client, executor),
     });
   }

@@ -1,0 +1,10 @@
+import type { Command } from "commander";
+import { createProgram } from "../../src/cli/program.ts";
+
+function* walk(command: Command, line: string): Generator<[line: string, command: Command]> {
+  yield [line, command];
+  for (const inner of command.commands) yield* walk(inner, `${line} ${inner.name()}`);
+}
+
+/** Every command of the CLI, with the words that call it. */
+export const allCommands = () => [...walk(createProgram(""), "downbeat")];
