@@ -1,7 +1,7 @@
 /** Retry items that are out of attempts. */
 import { RUN } from "../engine/decide.ts";
 import { viewItem } from "../engine/jobs/retry-items.ts";
-import { invalid, notFound } from "../model/errors.ts";
+import { invalid, isRefusal, notFound } from "../model/errors.ts";
 import { label } from "../model/fields.ts";
 import { isRunId } from "../model/ids.ts";
 import { LIMITS } from "../model/limits.ts";
@@ -22,6 +22,21 @@ import type { Services } from "./services.ts";
 function checked(id: string): string {
   if (!isRunId(id)) throw notFound("Dead letter", id);
   return id;
+}
+
+/** Another group's run must be refused in the same words as one that does not exist. */
+async function tell(
+  { send }: Pick<Call, "send">,
+  id: string,
+  event: "replay" | "discard",
+  data: Parameters<typeof RUN.events.replay>[1] = {},
+): Promise<string> {
+  try {
+    await send(RUN, checked(id), event, data);
+    return id;
+  } catch (error) {
+    throw isRefusal(error) && error.code === "NOT_FOUND" ? notFound("Dead letter", id) : error;
+  }
 }
 
 export function deadLetterRoutes(route: Route, services: Services): void {
@@ -64,13 +79,13 @@ export function deadLetterRoutes(route: Route, services: Services): void {
       reply: retryItemSchema,
     },
     async ({ scope, send, params: { id }, body }) => {
-      await send(RUN, checked(id), "replay", body);
+      await tell({ send }, id, "replay", body);
       return reader.read(scope, id, viewItem);
     },
   );
   for (const path of ["POST /dead-letters/:id/discard", "DELETE /dead-letters/:id"] as const) {
-    route(path, { summary: "Discard a dead letter", needs: "operate" }, ({ send, params }) =>
-      send(RUN, checked(params.id), "discard", undefined),
+    route(path, { summary: "Discard a dead letter", needs: "operate" }, (call) =>
+      tell(call, call.params.id, "discard"),
     );
   }
   route(
@@ -82,15 +97,13 @@ export function deadLetterRoutes(route: Route, services: Services): void {
       reply: bulkReplySchema,
     },
     async (call) =>
-      forEach(await selected(call), async (id, index) => {
-        await call.send(RUN, checked(id), "replay", { delayMs: Math.round((index * 1000) / call.body.perSecond) });
-        return id;
-      }),
+      forEach(await selected(call), (id, index) =>
+        tell(call, id, "replay", { delayMs: Math.round((index * 1000) / call.body.perSecond) }),
+      ),
   );
   route(
     "POST /dead-letters/discard",
     { summary: "Discard many", needs: "operate", body: bulkDiscardRequestSchema, reply: bulkReplySchema },
-    async (call) =>
-      forEach(await selected(call), (id) => call.send(RUN, checked(id), "discard", undefined).then(() => id)),
+    async (call) => forEach(await selected(call), (id) => tell(call, id, "discard")),
   );
 }

@@ -87,12 +87,14 @@ afterAll(() => {
 });
 
 /** Changes whenever anything of the victim's does, or anything of the server's. */
-function fingerprint(): unknown[] {
+function fingerprint({ session }: Planted): unknown[] {
   const theirs = "WHERE namespace = 'prod' AND group_name = 'victim'";
   return [
-    ...["runs", "schedules", "delayed_starts", "sessions"].map(
+    ...["runs", "schedules", "delayed_starts"].map(
       (table) => `SELECT count(*), sum(version % 1000003) FROM ${table} ${theirs}`,
     ),
+    // The workers of earlier tests are lost meanwhile.
+    `SELECT version FROM sessions WHERE id LIKE '%${session}%'`,
     `SELECT count(*), sum(length(body)) FROM definitions ${theirs}`,
     `SELECT count(*), sum(length(body)) FROM events ${theirs}`,
     "SELECT count(*) FROM task_logs",
@@ -146,7 +148,7 @@ describe.each(routes.filter((route) => !PUBLIC.test(route)))("%s", (route) => {
 
   it("tells outsiders nothing, and lets no role do more than it may", async () => {
     const of = await plant(real.admin, path);
-    const before = fingerprint();
+    const before = fingerprint(of);
     for (const who of Object.keys(real.outsiders)) await expectNoLeak(who, route, of);
     for (const [role, insider] of Object.entries(real.insiders)) {
       if (allowed.includes(role)) continue;
@@ -155,7 +157,7 @@ describe.each(routes.filter((route) => !PUBLIC.test(route)))("%s", (route) => {
     if (!allowed.includes("VIEWER")) await real.mixed.call(...requestFor(route, of));
     // The event is logged in the caller's own group, where a neighbour sees it.
     if (route === "POST /hooks/{name}") await twin.mixed.call(...requestFor(route, of));
-    expect(fingerprint()).toEqual(before);
+    expect(fingerprint(of)).toEqual(before);
   });
 
   it("works for each role that may use it", async () => {

@@ -155,7 +155,7 @@ describe.skipIf(lacksBrowser)("the pages that show what is happening", { timeout
       await page.unrouteAll();
       // Some lists try again by themselves, so the button may be gone before it is pressed.
       await button(page, ui.tryAgain).evaluateAll((buttons) => buttons.forEach((one) => (one as HTMLElement).click()));
-      await page.locator(".state[data-tone=accent], .welcome").waitFor();
+      await page.locator(".state[data-tone=accent], .state[data-tone=green], .welcome").waitFor();
       expect(await page.getByText(ui.loadFailed).count()).toBe(0);
     }
   });

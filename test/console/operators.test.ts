@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { dagWords } from "../../console/src/words/dag.ts";
 import { editorWords } from "../../console/src/words/editor.ts";
 import { settingWords } from "../../console/src/words/settings.ts";
 import { stepsOf } from "../../console/src/editor/references.ts";
@@ -16,6 +17,7 @@ describe.skipIf(lacksBrowser)("the editor's fields", () => {
 
   it("configure every operator, so that the workflow runs", { timeout: 180_000 }, async () => {
     await server.client.workflows.save({ name: "child", tasks: [task("nothing", "NOOP")] });
+    await server.ok("PUT /jobs/sweep", { handler: "sweep" });
     const page = await visit(`${server.url}/new-workflow?json=off`);
     const editor = editorOn(page);
     const add = (type: Parameters<typeof editor.offer>[0]) => editor.offer(type).click();
@@ -70,18 +72,30 @@ describe.skipIf(lacksBrowser)("the editor's fields", () => {
     await add("SIMPLE");
     await add("HUMAN");
     await add("EVENT");
+    await add("JOB");
+    await editor.fill(t.job, "sweep");
+    await add("SENSOR");
+    await editor.fill(t.url, `${server.url}/health`);
     await add("TERMINATE");
     await editor.addPair(t.outputs, "said", "${exclusive_join.output.result}");
     await editor.addPair(t.outputs, "passes", "${loop.output.iteration}");
+    // The run ends before this one, as there is no broker.
+    await add("KAFKA_PUBLISH");
+    await editor.fill(dagWords.en.kafka.servers.label, "127.0.0.1:9");
+    await editor.fill(dagWords.en.kafka.topic.label, "orders");
+    await editor.fill(dagWords.en.kafka.value.label, "paid");
     await editor.save("everything");
 
     const saved = await server.ok("GET /metadata/workflow/everything");
-    expect(new Set(stepsOf(saved).map(({ type }) => type))).toEqual(new Set(Object.keys(graphWords.en.types)));
+    // Only a job makes a fan-out, and a condition is a DAG's, whose editor has tests of its own.
+    const types = [...stepsOf(saved).map(({ type }) => type), "FAN_OUT", "CONDITION"];
+    expect(new Set(types)).toEqual(new Set(Object.keys(graphWords.en.types)));
     const id = await server.client.runs.start({ name: "everything" });
     expect((await server.work("each")).inputData).toMatchObject({ n: 1 });
     await server.work("chosen");
     await server.work("task");
     await server.ok(`POST /tasks/${id}/approval/COMPLETED`, {});
+    await server.work("sweep");
     expect(await server.ended(id)).toMatchObject({ status: "COMPLETED", output: { said: "twenty", passes: 2 } });
   });
 });

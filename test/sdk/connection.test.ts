@@ -53,7 +53,12 @@ test("repeats a start under one key, and gives the next start another", async ()
   expect(await client.runs.start({ name: "a" })).toBe("run-1");
   await client.runs.start({ name: "a" });
   const [first, second, third, other] = requests.map(({ body }) => JSON.parse(body));
-  expect(first).toEqual({ name: "a", idempotencyKey: expect.any(String), idempotencyStrategy: "RETURN_EXISTING" });
+  expect(first).toEqual({
+    name: "a",
+    idempotencyKey: expect.any(String),
+    idempotencySeconds: 600,
+    idempotencyStrategy: "RETURN_EXISTING",
+  });
   expect([second, third]).toEqual([first, first]);
   expect(other.idempotencyKey).not.toBe(first.idempotencyKey);
 });
@@ -112,7 +117,7 @@ test("gives up on a silent server, and ends a wait with its signal's reason", as
 });
 
 test("bundles for a browser with nothing but its own code", async () => {
-  const lib = { entry: "src/sdk/index.ts", formats: ["es"] };
+  const lib = { entry: "src/sdk/browser.ts", formats: ["es"] };
   const [{ output }] = await build({ configFile: false, logLevel: "silent", build: { lib, write: false } });
   const others = output[0].moduleIds.filter((id) => !id.includes("/src/sdk/"));
   expect(others.map((id) => id.replace(/.*\/src\//, "")).sort()).toEqual(["model/errors.ts", "model/json.ts"]);
