@@ -1,5 +1,6 @@
 /** Calls that answer once a run has ended, or can go no further without someone's help. */
 import { z } from "zod";
+import type { Changes } from "../engine/changes.ts";
 import { RUN } from "../engine/decide.ts";
 import type { Deciding } from "../engine/needs.ts";
 import type { Run } from "../engine/run.ts";
@@ -51,46 +52,63 @@ interface Halt {
   taskId?: string;
 }
 
-/** Picks the task at which a run stands, if there is one. */
-type Finder = (run: Run, open: readonly Task[]) => Deciding<Task | undefined>;
+interface Finder {
+  /** Picks the task at which a run stands, if there is one. */
+  find(this: void, run: Run, open: readonly Task[]): Deciding<Task | undefined>;
+  /** Whether a change of this task could alter that. */
+  heeds(this: void, task: Task): boolean;
+}
+
+function* waitOrAfter(run: Run, open: readonly Task[], refs: readonly string[]): Deciding<Task | undefined> {
+  for (const ref of refs) {
+    const task = yield* run.tasks.latest(ref.replace(/(__\d+)+$/, ""));
+    const named = task && (task.ref === ref || nameOf(task) === ref) ? task : yield* run.tasks.latest(ref);
+    if (named && !isOpen(named.status)) return named;
+  }
+  return open.find(({ taskType, status, stage }) => taskType === "WAIT" && status === "IN_PROGRESS" && !stage);
+}
 
 function atWaitOrAfter(refs: readonly string[]): Finder {
-  return function* (run, open) {
-    for (const ref of refs) {
-      const task = yield* run.tasks.latest(ref.replace(/(__\d+)+$/, ""));
-      const named = task && (task.ref === ref || nameOf(task) === ref) ? task : yield* run.tasks.latest(ref);
-      if (named && !isOpen(named.status)) return named;
-    }
-    return open.find(({ taskType, status, stage }) => taskType === "WAIT" && status === "IN_PROGRESS" && !stage);
+  return {
+    find: (run, open) => waitOrAfter(run, open, refs),
+    heeds: ({ taskType }) => refs.length > 0 || taskType === "WAIT",
   };
 }
 
 /** A task that was given a mock ends at once, so one that is open and waits for someone has none. */
-const atUnmocked: Finder = function* (run, open) {
-  if (run.head.agenda.length > 0) return undefined;
-  return open.find(
-    (task) => run.operatorOf(task).forWorkers || task.taskType === "HUMAN" || (task.taskType === "WAIT" && !task.stage),
-  );
+const atUnmocked: Finder = {
+  *find(run, open) {
+    if (run.head.agenda.length > 0) return undefined;
+    return open.find(
+      (task) =>
+        run.operatorOf(task).forWorkers || task.taskType === "HUMAN" || (task.taskType === "WAIT" && !task.stage),
+    );
+  },
+  heeds: () => true,
 };
+
+interface Standing {
+  isLive: boolean;
+  taskId?: string;
+  children: string[];
+}
+
+function* standingOf(run: Run, { find }: Finder): Deciding<Standing> {
+  const open = run.isLive ? yield* run.tasks.open() : [];
+  const task = yield* find(run, open);
+  return { isLive: run.isLive, taskId: task && run.idOf(task), children: open.flatMap(({ child }) => child?.id ?? []) };
+}
 
 function haltOf(
   { reader }: Services,
   scope: Scope,
   id: string,
-  find: Finder,
+  finder: Finder,
   timeoutMs: number,
 ): Promise<Halt | undefined> {
   async function look(runId: string, watch: (runId: string) => void): Promise<Halt | undefined> {
     watch(runId);
-    const seen = await reader.glance(scope, runId, function* (run) {
-      const open = run.isLive ? yield* run.tasks.open() : [];
-      const task = yield* find(run, open);
-      return {
-        isLive: run.isLive,
-        taskId: task && run.idOf(task),
-        children: open.flatMap(({ child }) => child?.id ?? []),
-      };
-    });
+    const seen = await reader.glance(scope, runId, (run) => standingOf(run, finder));
     if (seen?.taskId || (runId === id && !seen?.isLive)) return { runId, taskId: seen?.taskId };
     for (const child of seen?.children ?? []) {
       const halt = await look(child, watch);
@@ -98,7 +116,9 @@ function haltOf(
     }
     return undefined;
   }
-  return reader.until(timeoutMs, (watch) => look(id, watch));
+  const matters = ({ tasks, endings }: Changes): boolean =>
+    tasks.length === 0 || endings.length > 0 || tasks.some(({ task }) => task.child || finder.heeds(task));
+  return reader.until(timeoutMs, (watch) => look(id, watch), matters);
 }
 
 function aboutRun(run: RunView): object {

@@ -24,7 +24,7 @@ function report(error: unknown): void {
   }
 }
 
-const program = createProgram(description ?? "");
+const program = await createProgram(description ?? "", process.argv[2]);
 // After a command, --version names a workflow's version.
 if (process.argv.length <= 3) program.version(version ?? "");
 

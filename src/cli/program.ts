@@ -1,74 +1,57 @@
 import { Command } from "commander";
-import { alertCommand } from "./alert.ts";
-import { applyCommand } from "./apply.ts";
-import { auditCommand } from "./audit.ts";
-import { benchCommand } from "./bench.ts";
-import { calendarCommand } from "./calendar.ts";
-import { dbCommand } from "./db.ts";
-import { deadLetterCommand } from "./dead-letter.ts";
-import { delayedCommand } from "./delayed.ts";
-import { diffCommand } from "./diff.ts";
-import { eventCommand } from "./event.ts";
-import { exportCommand } from "./export.ts";
-import { groupCommand } from "./group.ts";
-import { hookCommand } from "./hook.ts";
-import { importCommand } from "./import.ts";
-import { jobCommand } from "./job.ts";
-import { loginCommands } from "./login.ts";
-import { namespaceCommand } from "./namespace.ts";
-import { nextCommand } from "./next.ts";
-import { runCommand } from "./run.ts";
-import { sceneCommand } from "./scene.ts";
-import { scheduleCommand } from "./schedule.ts";
-import { secretCommand } from "./secret.ts";
-import { serveCommand } from "./serve.ts";
 import { addSessionOptions } from "./terminal/session.ts";
-import { tokenCommand } from "./token.ts";
-import { totalsCommand } from "./totals.ts";
-import { userCommand } from "./user.ts";
-import { workerCommand } from "./worker.ts";
-import { workersCommand } from "./workers.ts";
-import { workflowCommand } from "./workflow.ts";
+
+type Loaders = Record<string, () => Promise<Command | Command[]>>;
+
+const ON_DATABASE: Loaders = {
+  serve: async () => (await import("./serve.ts")).serveCommand(),
+  db: async () => (await import("./db.ts")).dbCommand(),
+};
+
+const ON_SERVER: Loaders = {
+  worker: async () => (await import("./worker.ts")).workerCommand(),
+  run: async () => (await import("./run.ts")).runCommand(),
+  workflow: async () => (await import("./workflow.ts")).workflowCommand(),
+  job: async () => (await import("./job.ts")).jobCommand(),
+  workers: async () => (await import("./workers.ts")).workersCommand(),
+  scene: async () => (await import("./scene.ts")).sceneCommand(),
+  "dead-letter": async () => (await import("./dead-letter.ts")).deadLetterCommand(),
+  schedule: async () => (await import("./schedule.ts")).scheduleCommand(),
+  delayed: async () => (await import("./delayed.ts")).delayedCommand(),
+  calendar: async () => (await import("./calendar.ts")).calendarCommand(),
+  event: async () => (await import("./event.ts")).eventCommand(),
+  hook: async () => (await import("./hook.ts")).hookCommand(),
+  alert: async () => (await import("./alert.ts")).alertCommand(),
+  totals: async () => (await import("./totals.ts")).totalsCommand(),
+  next: async () => (await import("./next.ts")).nextCommand(),
+  apply: async () => (await import("./apply.ts")).applyCommand(),
+  diff: async () => (await import("./diff.ts")).diffCommand(),
+  export: async () => (await import("./export.ts")).exportCommand(),
+  import: async () => (await import("./import.ts")).importCommand(),
+  login: async () => (await import("./login.ts")).loginCommands(),
+  namespace: async () => (await import("./namespace.ts")).namespaceCommand(),
+  group: async () => (await import("./group.ts")).groupCommand(),
+  user: async () => (await import("./user.ts")).userCommand(),
+  token: async () => (await import("./token.ts")).tokenCommand(),
+  secret: async () => (await import("./secret.ts")).secretCommand(),
+  audit: async () => (await import("./audit.ts")).auditCommand(),
+  bench: async () => (await import("./bench.ts")).benchCommand(),
+};
 
 function listGlobalOptions(command: Command): void {
   command.configureHelp({ showGlobalOptions: true }).commands.forEach(listGlobalOptions);
 }
 
-export function createProgram(description: string): Command {
+/** If the first word names a command, only that one is loaded, which halves the time to start. */
+export async function createProgram(description: string, firstWord = ""): Promise<Command> {
   const program = addSessionOptions(new Command("downbeat").description(description));
-  const clientCommands = [
-    workerCommand(),
-    runCommand(),
-    workflowCommand(),
-    jobCommand(),
-    workersCommand(),
-    sceneCommand(),
-    deadLetterCommand(),
-    scheduleCommand(),
-    delayedCommand(),
-    calendarCommand(),
-    eventCommand(),
-    hookCommand(),
-    alertCommand(),
-    totalsCommand(),
-    nextCommand(),
-    applyCommand(),
-    diffCommand(),
-    exportCommand(),
-    importCommand(),
-    ...loginCommands(),
-    namespaceCommand(),
-    groupCommand(),
-    userCommand(),
-    tokenCommand(),
-    secretCommand(),
-    auditCommand(),
-    benchCommand(),
-  ];
-  program.addCommand(serveCommand()).addCommand(dbCommand());
-  for (const command of clientCommands) {
-    listGlobalOptions(command);
-    program.addCommand(command);
+  const all = Object.entries({ ...ON_DATABASE, ...ON_SERVER });
+  const named = all.filter(([name]) => name === firstWord);
+  for (const [name, load] of named.length > 0 ? named : all) {
+    for (const command of [await load()].flat()) {
+      if (name in ON_SERVER) listGlobalOptions(command);
+      program.addCommand(command);
+    }
   }
   return program;
 }

@@ -6,6 +6,7 @@ import type { Owner } from "../model/owner.ts";
 import type { RunKind, RunStatus } from "../model/run.ts";
 import type { SlotRecord } from "../model/schedule.ts";
 import type { Fact } from "./facts.ts";
+import { LazyMap } from "./lazy-map.ts";
 import type { Plan } from "./plan.ts";
 import type { Task } from "./task.ts";
 
@@ -74,6 +75,7 @@ export interface Message {
 export interface TaskRow extends Owner {
   runId: string;
   task: Task;
+  isNew: boolean;
 }
 
 export interface PartRow {
@@ -124,8 +126,8 @@ export interface DefinitionRow extends DefinitionKey, Owner {
 /** Rows to put and to remove. The last word on each key counts. */
 class RowChanges<Row> {
   readonly #keyOf: (row: Row) => string;
-  readonly put = new Map<string, Row>();
-  readonly removed = new Map<string, Row>();
+  readonly put = new LazyMap<string, Row>();
+  readonly removed = new LazyMap<string, Row>();
 
   constructor(keyOf: (row: Row) => string) {
     this.#keyOf = keyOf;
@@ -171,15 +173,15 @@ export class Changes {
   readonly audit: AuditEntry[] = [];
   readonly endings: RunEnding[] = [];
   readonly facts: Fact[] = [];
-  readonly snapshots = new Set<Plan>();
+  readonly snapshots: Plan[] = [];
   /** By the id of the record. */
-  readonly slots = new Map<string, SlotRow>();
+  readonly slots = new LazyMap<string, SlotRow>();
   /** By the id of the record. */
-  readonly events = new Map<string, EventRow>();
+  readonly events = new LazyMap<string, EventRow>();
   /** By the id of the record. */
-  readonly deliveries = new Map<string, DeliveryRow>();
+  readonly deliveries = new LazyMap<string, DeliveryRow>();
   /** By schedule: how many of its newest slot records stay. */
-  readonly slotsKept = new Map<string, number>();
+  readonly slotsKept = new LazyMap<string, number>();
   /** By `definitionId`. */
-  readonly definitions = new Map<string, DefinitionRow>();
+  readonly definitions = new LazyMap<string, DefinitionRow>();
 }

@@ -29,6 +29,9 @@ interface Footprint {
   timer?: Timer;
 }
 
+/** That of a task which is not stored yet. */
+const NEW: Footprint = {};
+
 export class Run extends Subject<RunHead> {
   override readonly table = "runs";
   readonly tasks: TaskTable;
@@ -76,7 +79,7 @@ export class Run extends Subject<RunHead> {
     this.#plan = plan;
     const { version, maskedFields } = plan.definition;
     Object.assign(this.edit(), { snapshot: plan.hash, version, isMasked: maskedFields.length > 0 || undefined });
-    this.step.changes.snapshots.add(plan);
+    this.step.changes.snapshots.push(plan);
   }
 
   *payload(key: RunPayload): Deciding<JsonObject> {
@@ -105,7 +108,7 @@ export class Run extends Subject<RunHead> {
     head.dataSize += sizeOf(task.input) + sizeOf(task.output);
     this.budget--;
     this.tasks.add(task);
-    this.#changed.set(task, {});
+    this.#changed.set(task, NEW);
     return task;
   }
 
@@ -155,11 +158,13 @@ export class Run extends Subject<RunHead> {
       changes.queue.replace(before.entry, after.entry);
       changes.holdings.replace(before.holding, after.holding);
       changes.timers.replace(before.timer, after.timer);
-      if (isKept) changes.tasks.push({ runId: this.id, namespace: this.head.namespace, group: this.head.group, task });
-      else changes.removedTasks.push({ runId: this.id, seq: task.seq });
+      if (isKept) {
+        const { namespace, group } = this.head;
+        changes.tasks.push({ runId: this.id, namespace, group, task, isNew: before === NEW });
+      } else changes.removedTasks.push({ runId: this.id, seq: task.seq });
     }
     this.#changed.clear();
-    this.#removed.clear();
+    if (this.#removed.size > 0) this.#removed.clear();
     this.tasks.trim();
     super.flush(changes);
   }

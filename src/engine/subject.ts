@@ -166,7 +166,7 @@ export abstract class Subject<Head extends Owner = Owner> {
 
     this.#storedDeadline = deadline;
     this.#changed = this.#isCleared = false;
-    this.#changedParts.clear();
+    if (this.#changedParts.size > 0) this.#changedParts.clear();
     this.#step = undefined;
   }
 }

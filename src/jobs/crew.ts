@@ -40,7 +40,7 @@ class CrewBid implements Bid, Place {
 export class Crew implements Taker {
   readonly queue: string;
   readonly members = new Set<Member>();
-  /** Those with room. */
+  /** Those with room, in the order of their last task. */
   readonly free = new Set<Member>();
   readonly line: ReturnType<Dispatcher["attach"]>;
   readonly #router: Router;
@@ -63,7 +63,9 @@ export class Crew implements Taker {
   }
 
   choose(route: Route, held: Member): Member {
-    return this.#router.choose(this.queue, route, held, this.free);
+    const member = this.#router.choose(this.queue, route, held, this.free);
+    if (this.free.size > 1 && this.free.delete(member)) this.free.add(member);
+    return member;
   }
 
   close(): void {

@@ -7,6 +7,8 @@ import type { Routing } from "../model/worker.ts";
 
 /** A worker pings every two seconds. */
 const MISSED_PING_MS = 3000;
+/** LEAST_BUSY compares no more workers than this, so that a task costs the same in a fleet of any size. */
+const COMPARED = 16;
 
 export interface Candidate {
   /** Its name, then its id. */
@@ -47,6 +49,7 @@ const SCORES: Record<Routing, (one: Candidate, turns: Turns) => number> = {
 export class Router {
   readonly #turns = new LRUCache<string, Turns>({ max: 10_000, ttl: DAY });
 
+  /** Of `others`, those that have waited longest for a task come first. */
   choose<C extends Candidate>(
     queue: string,
     { name, routing = "LEAST_BUSY" }: Route,
@@ -58,7 +61,9 @@ export class Router {
     turns.count++;
 
     let [best, lowest] = [first, SCORES[routing](first, turns)];
+    let left = routing === "LEAST_BUSY" ? COMPARED : Infinity;
     for (const one of others) {
+      if (left-- === 0) break;
       if (one === first) continue;
       const score = SCORES[routing](one, turns);
       const comesFirst = routing === "LAST" ? one.order > best.order : one.order < best.order;

@@ -1,6 +1,6 @@
 /** The server's way out over HTTP. */
 import { LRUCache } from "lru-cache";
-import { Agent } from "undici";
+import type { Agent } from "undici";
 import { invalid } from "../model/errors.ts";
 import { LIMITS } from "../model/limits.ts";
 import { checkLiteral, lookupUnder } from "./connecting.ts";
@@ -59,11 +59,15 @@ function redirected(request: HttpRequest, { status, headers }: HttpResponse): Ht
 export class HttpClient {
   readonly #policy: OutboundPolicy;
   /** By the timeout for connecting, which only a whole agent can have. */
-  readonly #agents = new LRUCache<number, Agent>({
+  readonly #agents = new LRUCache<number, Promise<Agent>>({
     max: 16,
-    memoMethod: (timeout) =>
-      new Agent({ connect: { timeout, lookup: lookupUnder(this.#policy) }, maxResponseSize: LIMITS.httpResponseBytes }),
-    dispose: (agent) => void agent.close(),
+    // The library is slow to load, and many a server never calls out.
+    memoMethod: async (timeout) =>
+      new (await import("undici")).Agent({
+        connect: { timeout, lookup: lookupUnder(this.#policy) },
+        maxResponseSize: LIMITS.httpResponseBytes,
+      }),
+    dispose: (agent) => void agent.then((loaded) => loaded.close()),
   });
 
   constructor(policy: OutboundPolicy) {
@@ -87,7 +91,9 @@ export class HttpClient {
     const { url, path } = split(uri);
     checkLiteral(this.#policy, url.hostname);
     const login = `${decodeURIComponent(url.username)}:${decodeURIComponent(url.password)}`;
-    const response = await this.#agents.memo(connectMs).request({
+    const response = await (
+      await this.#agents.memo(connectMs)
+    ).request({
       origin: url.origin,
       path,
       method,

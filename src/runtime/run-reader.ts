@@ -1,4 +1,5 @@
 /** Reads runs for clients. It goes to the store and never to a view in memory, so it shows only what is committed. */
+import type { Changes } from "../engine/changes.ts";
 import type { Deciding, Rows } from "../engine/needs.ts";
 import { Run } from "../engine/run.ts";
 import { type Answer, after, drive } from "../model/answer.ts";
@@ -11,16 +12,20 @@ const LOOK_AGAIN_MS = 100;
 
 type Reading<T> = (run: Run) => Deciding<T>;
 
+function* boxed<T>(reading: Deciding<T>): Deciding<{ value: T }> {
+  return { value: yield* reading };
+}
+
 export class RunReader {
   readonly #runtime: Runtime;
-  readonly #watchers = new Map<string, Set<() => void>>();
+  readonly #watchers = new Map<string, Set<(changes: Changes) => void>>();
   #isStopping = false;
 
   constructor(runtime: Runtime) {
     this.#runtime = runtime;
-    runtime.on("commit", ({ heads }) => {
+    runtime.on("commit", (changes) => {
       if (this.#watchers.size === 0) return;
-      for (const { id } of heads) for (const wake of this.#watchers.get(id) ?? []) wake();
+      for (const { id } of changes.heads) for (const notice of this.#watchers.get(id) ?? []) notice(changes);
     });
   }
 
@@ -34,10 +39,9 @@ export class RunReader {
 
   /** Reads a run as it was at one moment. */
   async read<T>(scope: Scope, id: string, reading: Reading<T>): Promise<T> {
-    function* boxed(run: Run): Deciding<{ value: T }> {
-      return { value: yield* reading(run) };
-    }
-    const found = await this.#runtime.store.atOneMoment((rows) => this.#open(rows, scope, id, boxed));
+    const found = await this.#runtime.store.atOneMoment((rows) =>
+      this.#open(rows, scope, id, (run) => boxed(reading(run))),
+    );
     if (!found) throw notFound("Workflow", id);
     return found.value;
   }
@@ -48,22 +52,25 @@ export class RunReader {
   }
 
   /**
-   * Looks again whenever a run changes that `look` has said it watches, until it finds something or the time is up.
+   * Looks again whenever a run that `look` has said it watches changes in a way that matters, until it finds something
+   * or the time is up.
    */
   async until<T>(
     timeoutMs: number,
     look: (watch: (runId: string) => void) => Promise<T | undefined>,
+    matters: (changes: Changes) => boolean,
   ): Promise<T | undefined> {
     const deadline = performance.now() + timeoutMs;
     for (;;) {
       const watched: string[] = [];
       let wake!: () => void;
       const changed = new Promise<void>((resolve) => (wake = resolve));
+      const notice = (changes: Changes): void => void (matters(changes) && wake());
       const timer = setTimeout(wake, Math.min(LOOK_AGAIN_MS, deadline - performance.now()));
       try {
         const found = await look((id) => {
           watched.push(id);
-          this.#watchers.set(id, (this.#watchers.get(id) ?? new Set()).add(wake));
+          this.#watchers.set(id, (this.#watchers.get(id) ?? new Set()).add(notice));
         });
         if (found !== undefined || performance.now() >= deadline || this.#isStopping) return found;
         await changed;
@@ -71,7 +78,7 @@ export class RunReader {
         clearTimeout(timer);
         for (const id of watched) {
           const watchers = this.#watchers.get(id);
-          if (watchers?.delete(wake) && watchers.size === 0) this.#watchers.delete(id);
+          if (watchers?.delete(notice) && watchers.size === 0) this.#watchers.delete(id);
         }
       }
     }

@@ -38,62 +38,66 @@ import {
 } from "./tables.ts";
 import { tallyRows } from "./tallies.ts";
 
-type StoredHeads = Map<string, Row>;
-
 /** Rows gathered by what is done with them. */
 class Writes {
-  readonly #byShape = new Map<string, Write>();
+  readonly #byTable = new Map<Table, Write[]>();
 
-  /** `shape` tells apart rows of one table that have different columns. */
-  of(verb: Write["verb"], table: Table, shape = ""): Row[] {
-    const id = table.name + verb + shape;
-    let write = this.#byShape.get(id);
-    if (!write) this.#byShape.set(id, (write = { verb, table, rows: [] }));
-    return write.rows;
+  /** Rows of one table that leave out different columns are different writes. */
+  of(verb: Write["verb"], table: Table, without = ""): Row[] {
+    let writes = this.#byTable.get(table);
+    if (!writes) this.#byTable.set(table, (writes = []));
+    for (const write of writes) if (write.verb === verb && write.without === without) return write.rows;
+    const rows: Row[] = [];
+    writes.push({ verb, table, rows, without });
+    return rows;
   }
 
   /** Always in the same order, so that few distinct statements come of them. */
   all(): Write[] {
-    return [...this.#byShape].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, write]) => write);
+    const nameOf = ({ table, verb, without }: Write): string => table.name + verb + without;
+    return [...this.#byTable.values()].flat().sort((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1));
   }
 }
 
+/** The heads that steps expect to find, which are locked, and those that they expect not to. */
+type StoredHeads = Record<"present" | "absent", Map<string, Row>>;
+
 function* lockHeads(steps: readonly Changes[]): Querying<StoredHeads> {
-  const groups = new Map<string, { table: SubjectTable; lock: "skip" | undefined; keys: string[][] }>();
-  for (const { table, id, expected, action } of steps.flatMap((changes) => changes.heads)) {
-    // A new run has a new id. Should it not, its insert collides.
-    if (table === "runs" && expected === 0 && action === "saved") continue;
-    // A row that is skipped reads as absent, so absence is checked without a lock.
-    const lock = expected === 0 ? undefined : "skip";
-    const group = groups.get(`${table} ${lock}`);
-    if (group) group.keys.push([id]);
-    else groups.set(`${table} ${lock}`, { table, lock, keys: [[id]] });
+  const wanted = { present: new Map<SubjectTable, string[][]>(), absent: new Map<SubjectTable, string[][]>() };
+  for (const { heads } of steps) {
+    for (const { table, id, expected, action } of heads) {
+      // A new run has a new id. Should it not, its insert collides.
+      if (table === "runs" && expected === 0 && action === "saved") continue;
+      const tables = expected === 0 ? wanted.absent : wanted.present;
+      if (!tables.get(table)?.push([id])) tables.set(table, [[id]]);
+    }
   }
-  const stored: StoredHeads = new Map();
-  for (const { table, lock, keys } of groups.values()) {
-    const columns = ["version", ...(SEARCHED[table]?.indexed ?? [])];
-    for (const row of yield* ask((sql) => sql.find({ table: HEADS[table], columns, keys, lock }))) {
-      stored.set(`${row.id} ${lock}`, row);
+  const stored: StoredHeads = { present: new Map(), absent: new Map() };
+  for (const side of ["present", "absent"] as const) {
+    // A row that is skipped reads as absent, so absence is checked without a lock.
+    const lock = side === "present" ? "skip" : undefined;
+    for (const [table, keys] of wanted[side]) {
+      const columns = ["version", ...(SEARCHED[table]?.indexed ?? [])];
+      for (const row of yield* ask((sql) => sql.find({ table: HEADS[table], columns, keys, lock })))
+        stored[side].set(row.id as string, row);
     }
   }
   return stored;
 }
 
 function storedRow(stored: StoredHeads, { id, expected }: HeadChange): Row | undefined {
-  return stored.get(`${id} ${expected === 0 ? undefined : "skip"}`);
+  return (expected === 0 ? stored.absent : stored.present).get(id);
 }
 
 function writeHead(writes: Writes, change: HeadChange, stored: Row | undefined): void {
   const table = HEADS[change.table];
   if (!change.head) return void writes.of("remove", table).push({ id: change.id });
   const row = headRow(change);
-  const indexed = SEARCHED[change.table]?.indexed ?? [];
-  if (stored && !change.isCleared && indexed.every((column) => row[column] === stored[column])) {
-    const narrow: Row = {};
-    for (const column in row) if (!indexed.includes(column)) narrow[column] = row[column] ?? null;
-    writes.of("update", table, "narrow").push(narrow);
+  row.namespace = change.head.namespace;
+  if (stored && !change.isCleared) {
+    const unchanged = SEARCHED[change.table]?.indexed.filter((column) => row[column] === stored[column]) ?? [];
+    writes.of("update", table, `${unchanged.join()},namespace`).push(row);
   } else {
-    row.namespace = change.head.namespace;
     row.group_name = change.head.group;
     writes.of(stored ? "update" : "insert", table).push(row);
   }
@@ -101,7 +105,7 @@ function writeHead(writes: Writes, change: HeadChange, stored: Row | undefined):
 
 function writeRows(writes: Writes, changes: Changes): void {
   const isGone = (id: string): boolean => changes.heads[0]?.id === id && changes.heads[0].action === "removed";
-  for (const task of changes.tasks) writes.of("put", TASKS).push(taskRow(task));
+  for (const task of changes.tasks) writes.of(task.isNew ? "insert" : "update", TASKS).push(taskRow(task));
   for (const { runId, seq } of changes.removedTasks) {
     writes.of("remove", TASKS).push({ run_id: runId, seq });
     writes.of("remove", TASK_LOGS).push({ run_id: runId, seq });

@@ -20,6 +20,13 @@ export interface Write {
   verb: "insert" | "insertIfAbsent" | "update" | "put" | "add" | "remove";
   table: Table;
   rows: Row[];
+  /** Columns of the rows that are not written, with commas between. */
+  without?: string;
+}
+
+export function columnsOf({ rows: [row = {}], without = "" }: Write): string[] {
+  const left = without.split(",");
+  return Object.keys(row).filter((column) => !left.includes(column));
 }
 
 export interface Lookup {
@@ -55,6 +62,8 @@ export interface Vocabulary {
   integer: string;
   /** Follows the definition of a table whose rows are small. */
   compact: string;
+  /** Follows the definition of an index, which may then leave out the rows that lack this column. */
+  sparse(this: void, column: string): string;
   /** A condition that is true while a search is within its deadline, where the database has no deadline of its own. */
   inTime: string;
   /** A column or a parameter in lower case. */
@@ -63,8 +72,9 @@ export interface Vocabulary {
   isAfter(this: void, columns: readonly string[], key: Value[]): [condition: string, parameters: Value[]];
 }
 
-/** As the standard has them. */
-export const STANDARD_WORDS: Pick<Vocabulary, "lower" | "isAfter"> = {
+/** As SQLite and PostgreSQL have them. */
+export const STANDARD_WORDS: Pick<Vocabulary, "lower" | "isAfter" | "sparse"> = {
+  sparse: (column) => `WHERE ${column} IS NOT NULL`,
   lower: (text) => `lower(${text})`,
   isAfter: (columns, key) => [`(${columns.join()}) > (${columns.map(() => "?").join()})`, key],
 };

@@ -24,7 +24,7 @@ import type { Row } from "./database.ts";
 export const decode = <T>(body: string): T => parseJson(body) as T;
 
 interface Searched {
-  /** Rewriting these costs index entries, so it is done only when one of them has changed. */
+  /** Rewriting these costs index entries, so each is written only when it has changed. */
   indexed: readonly string[];
   columns(head: never): Row;
 }
@@ -81,16 +81,18 @@ export const SEARCHED: Partial<Record<SubjectTable, Searched>> = {
 };
 
 export function headRow({ table, id, version, head }: HeadChange): Row {
-  return { id, version, head: stringifyJson(head), ...SEARCHED[table]?.columns(head as never) };
+  const row = SEARCHED[table]?.columns(head as never) ?? {};
+  row.id = id;
+  row.version = version;
+  row.head = stringifyJson(head);
+  return row;
 }
 
-export function taskRow({ runId, namespace, group, task }: TaskRow): Row {
-  return {
+/** An update leaves out what never changes, or SQLite would rewrite the index of references. */
+export function taskRow({ runId, namespace, group, task, isNew }: TaskRow): Row {
+  const row: Row = {
     run_id: runId,
     seq: task.seq,
-    namespace,
-    group_name: group,
-    ref: task.ref,
     task_type: task.taskType,
     task_def_name: task.taskDefName,
     status: task.status,
@@ -99,6 +101,12 @@ export function taskRow({ runId, namespace, group, task }: TaskRow): Row {
     end_time: task.endTime,
     body: stringifyJson(task),
   };
+  if (isNew) {
+    row.namespace = namespace;
+    row.group_name = group;
+    row.ref = task.ref;
+  }
+  return row;
 }
 
 export function entryRow({ queue, rank, taskId }: QueueEntry): Row {

@@ -4,7 +4,7 @@ import { type Database, type Querying, type Vocabulary, ask } from "./database.t
 
 type Migration = (words: Vocabulary) => string[];
 
-const first: Migration = ({ key, text, integer, compact }) => {
+const first: Migration = ({ key, text, integer, compact, sparse }) => {
   // Each width holds the longest value that the limits on names allow, and no index exceeds MySQL's 3,072 bytes.
   const [word, scope, name, queue, subject] = [40, 192, 800, 2000, 2700].map((bytes) => `${key(bytes)} NOT NULL`);
   const [number, body] = [`${integer} NOT NULL`, `${text} NOT NULL`];
@@ -22,7 +22,7 @@ const first: Migration = ({ key, text, integer, compact }) => {
     "CREATE INDEX runs_by_time ON runs (namespace, start_time)",
     "CREATE INDEX runs_by_status ON runs (namespace, status, start_time)",
     "CREATE INDEX runs_by_name ON runs (namespace, name, start_time)",
-    "CREATE INDEX runs_by_correlation ON runs (namespace, correlation_id, start_time)",
+    `CREATE INDEX runs_by_correlation ON runs (namespace, correlation_id, start_time) ${sparse("correlation_id")}`,
     heads("schedules", `name ${name}, workflow_name ${name}, paused ${number}, wake_at ${number},`),
     "CREATE INDEX schedules_by_name ON schedules (namespace, name)",
     heads("delayed_starts", `name ${name}, workflow_name ${name}, status ${word}, due_at ${number},`),

@@ -86,3 +86,9 @@ it("passes over a worker that is full or drained", async () => {
   await server.ok(`POST /workers/${id}/resume`);
   expect(await picks(1)).toBe("b");
 });
+
+it("by default reaches every worker of a fleet that is larger than the number it compares", async () => {
+  const { picks, join } = await fleet("LEAST_BUSY");
+  for (const name of "defghijklmnopqrstu") await join(name);
+  expect(new Set(await picks(21, { hold: true })).size).toBe(21);
+});

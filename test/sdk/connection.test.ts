@@ -120,5 +120,9 @@ test("bundles for a browser with nothing but its own code", async () => {
   const lib = { entry: "src/sdk/browser.ts", formats: ["es"] };
   const [{ output }] = await build({ configFile: false, logLevel: "silent", build: { lib, write: false } });
   const others = output[0].moduleIds.filter((id) => !id.includes("/src/sdk/"));
-  expect(others.map((id) => id.replace(/.*\/src\//, "")).sort()).toEqual(["model/errors.ts", "model/json.ts"]);
+  expect(others.map((id) => id.replace(/.*\/src\//, "")).sort()).toEqual([
+    "model/errors.ts",
+    "model/extended.ts",
+    "model/json.ts",
+  ]);
 });

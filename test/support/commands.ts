@@ -6,5 +6,7 @@ function* walk(command: Command, line: string): Generator<[line: string, command
   for (const inner of command.commands) yield* walk(inner, `${line} ${inner.name()}`);
 }
 
+const program = await createProgram("");
+
 /** Every command of the CLI, with the words that call it. */
-export const allCommands = () => [...walk(createProgram(""), "downbeat")];
+export const allCommands = () => [...walk(program, "downbeat")];

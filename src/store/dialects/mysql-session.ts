@@ -9,6 +9,7 @@ import {
   type Session,
   type Value,
   type Write,
+  columnsOf,
   diskFull,
   tooSlow,
   unavailable,
@@ -43,8 +44,9 @@ export function translated(error: unknown): unknown {
 const equalities = (columns: readonly string[], row: Row, joiner: string): string =>
   columns.map((column) => `${column} = ${escape(row[column])}`).join(joiner);
 
-function* statementsFor({ verb, table, rows }: Write): Generator<string> {
-  const columns = Object.keys(rows[0] ?? {});
+function* statementsFor(write: Write): Generator<string> {
+  const { verb, table, rows } = write;
+  const columns = columnsOf(write);
   const others = columns.filter((column) => !table.key.includes(column));
   if (verb === "remove" || verb === "update") {
     for (const row of rows) {

@@ -50,6 +50,7 @@ const WORDS: Vocabulary = {
   key: (bytes) => `VARBINARY(${bytes})`,
   text: "LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin",
   integer: "BIGINT",
+  sparse: () => "",
   compact: "",
   inTime: "TRUE",
   lower: (text) => `lower(CONVERT(${text} USING utf8mb4) COLLATE utf8mb4_bin)`,

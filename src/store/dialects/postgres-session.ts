@@ -9,6 +9,7 @@ import {
   type Table,
   type Value,
   type Write,
+  columnsOf,
   diskFull,
   unavailable,
 } from "../database.ts";
@@ -97,7 +98,7 @@ export class PostgresSession implements Session {
     const arrays: Value[][] = [];
     for (const write of writes) {
       if (!write.rows[0]) continue;
-      const columns = Object.keys(write.rows[0]);
+      const columns = columnsOf(write);
       parts.push(`w${parts.length} AS (${statementFor(write, columns)})`);
       for (const column of columns) arrays.push(write.rows.map((row) => storable(row[column] ?? null)));
     }

@@ -25,8 +25,9 @@ import { transact } from "./transaction.ts";
 const QUERY_CANCELED = "57014";
 const MIGRATION_LOCK = 0x646f776e;
 
-/** Every hot statement goes by key. A plan made while a table was empty would otherwise scan it for ever after. */
-const BY_KEY = "-c enable_seqscan=off -c enable_bitmapscan=off -c enable_hashjoin=off -c enable_mergejoin=off";
+/** Every hot statement goes by key, and is planned once. A plan made while a table was empty must not scan it. */
+const BY_KEY =
+  "-c plan_cache_mode=force_generic_plan -c enable_seqscan=off -c enable_bitmapscan=off -c enable_hashjoin=off -c enable_mergejoin=off";
 const WRITING = `${BY_KEY} -c idle_in_transaction_session_timeout=${IDLE_IN_TRANSACTION_SECONDS}s -c lock_timeout=${LOCK_WAIT_SECONDS}s`;
 /** Reservations and sightings need not survive a crash. */
 const NOT_DURABLE = "-c synchronous_commit=off";

@@ -11,11 +11,13 @@ import {
   type Database,
   type Lookup,
   type Range,
+  type Row,
   STANDARD_WORDS,
   type Session,
   type Value,
   type Vocabulary,
   type Write,
+  columnsOf,
   diskFull,
   tooSlow,
 } from "../database.ts";
@@ -114,16 +116,26 @@ export class SqliteDatabase implements Database {
   }
 
   find<R>({ table, columns, keys }: Lookup): R[] {
+    // The driver takes longer to make a row an object than to find it.
     const statement = this.#prepared(
-      `SELECT ${table.key.join()}, ${columns.join()} FROM ${table.name} WHERE ${matching(table.key)}`,
-    );
-    return keys.map((key) => statement.get(...key) as R | undefined).filter((row) => row !== undefined);
+      `SELECT ${columns.join()} FROM ${table.name} WHERE ${matching(table.key)} -- raw`,
+    ).raw();
+    const rows: Row[] = [];
+    for (const key of keys) {
+      const values = statement.get(...key) as Value[] | undefined;
+      if (!values) continue;
+      const row: Row = {};
+      table.key.forEach((column, index) => (row[column] = key[index] ?? null));
+      columns.forEach((column, index) => (row[column] = values[index] ?? null));
+      rows.push(row);
+    }
+    return rows as R[];
   }
 
   write(writes: readonly Write[]): void {
     for (const write of writes) {
       if (!write.rows[0]) continue;
-      const [sql, columns] = statementFor(write, Object.keys(write.rows[0]));
+      const [sql, columns] = statementFor(write, columnsOf(write));
       const statement = this.#prepared(sql);
       for (const row of write.rows) statement.run(...columns.map((column) => row[column] ?? null));
     }
