@@ -14,6 +14,7 @@ import {
   unavailable,
 } from "../database.ts";
 import { onConflict } from "./on-conflict.ts";
+import { textArray } from "./postgres-array.ts";
 
 const COLLISIONS = new Set(["23505", "40P01", "40001"]);
 /** Connection faults, too few resources, a shutdown or a deadline, a lock not had in time, a standby, an ended session. */
@@ -49,6 +50,10 @@ function givenRows(table: Table, columns: readonly string[]): string {
   return `unnest(${arrays.join()}) AS given(${columns.join()})`;
 }
 
+function arrayOf(table: Table, column: string, values: Value[]): Buffer | string {
+  return table.columns[column] === "text" ? textArray(values.map(storable)) : `{${values.map(String).join()}}`;
+}
+
 const matching = (columns: readonly string[]): string =>
   columns.map((column) => `t.${column} = given.${column}`).join(" AND ");
 
@@ -70,7 +75,7 @@ export class PostgresSession implements Session {
     this.#client = client;
   }
 
-  async #send<R>(sql: string, values: (Value | Value[])[]): Promise<R[]> {
+  async #send<R>(sql: string, values: (Value | Buffer)[]): Promise<R[]> {
     try {
       const result = await this.#client.query(
         values.length === 0 ? { text: sql } : { ...statements.memo(sql), values },
@@ -88,19 +93,32 @@ export class PostgresSession implements Session {
   find<R>({ table, columns, keys, lock }: Lookup): Promise<R[]> {
     const selected = [...table.key, ...columns].map((column) => `t.${column}`).join();
     const source = `${givenRows(table, table.key)} JOIN ${table.name} t ON ${matching(table.key)}`;
-    const arrays = table.key.map((_, index) => keys.map((key) => storable(key[index] ?? null)));
+    const arrays = table.key.map((column, index) =>
+      arrayOf(
+        table,
+        column,
+        keys.map((key) => key[index] ?? null),
+      ),
+    );
     return this.#send(`SELECT ${selected} FROM ${source} ${lock ? LOCKS[lock] : ""}`, arrays);
   }
 
   /** One statement, and so one round trip, however many tables it touches. */
   async write(writes: readonly Write[]): Promise<void> {
     const parts: string[] = [];
-    const arrays: Value[][] = [];
+    const arrays: (Buffer | string)[] = [];
     for (const write of writes) {
       if (!write.rows[0]) continue;
       const columns = columnsOf(write);
       parts.push(`w${parts.length} AS (${statementFor(write, columns)})`);
-      for (const column of columns) arrays.push(write.rows.map((row) => storable(row[column] ?? null)));
+      for (const column of columns)
+        arrays.push(
+          arrayOf(
+            write.table,
+            column,
+            write.rows.map((row) => row[column] ?? null),
+          ),
+        );
     }
     if (parts.length > 0) await this.#send(`WITH ${parts.join()} SELECT`, arrays);
   }
