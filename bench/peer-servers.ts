@@ -71,13 +71,13 @@ export async function startConductor(postgres?: string): Promise<Program> {
     "conductor.metrics-prometheus.enabled": false,
     // Without its search index it does less than Downbeat, and is faster.
     "conductor.indexing.enabled": false,
+    "conductor.indexing.type": "none",
     "logging.level.com.netflix.conductor": "ERROR",
     "logging.level.org.conductoross": "ERROR",
     "logging.level.com.netflix.conductor.Conductor": "INFO",
     ...(postgres && {
       "conductor.db.type": "postgres",
       "conductor.queue.type": "postgres",
-      "conductor.indexing.type": "postgres",
       "spring.datasource.url": `jdbc:postgresql://${host}${pathname}`,
       "spring.datasource.username": username,
       "spring.datasource.hikari.maximum-pool-size": 20,

@@ -21,4 +21,6 @@ DBOS.setConfig({
   logLevel: "error",
 });
 await DBOS.launch();
-process.send?.(await race(course, { start: w3, outputOf: (output) => Promise.resolve(output), play: w3 }));
+// It refuses to be called as a method.
+const play = (payload: Payload): Promise<Payload> => w3(payload);
+process.send?.(await race(course, { start: play, outputOf: (output) => Promise.resolve(output), play }));
