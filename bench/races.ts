@@ -99,6 +99,19 @@ const RATIOS: [ours: string, theirs: string, measure: keyof Result][] = [
   ["W3, SDK, PostgreSQL", "DBOS", "p99"],
 ];
 
+/** One that fails has no figure for that round, and the others go on. */
+async function heat(name: string, { race }: Entrant): Promise<Partial<Result>> {
+  try {
+    const result = await race();
+    console.error(`  … ${name}: ${Math.round(result.rate ?? NaN)} a second`);
+    return result;
+  } catch (error) {
+    console.log(`  ${name} did not finish a round: ${String(error)}`);
+    process.exitCode = 1;
+    return {};
+  }
+}
+
 /** `ONLY` in the environment is a pattern for the names of those that take part. */
 export async function peers(): Promise<void> {
   const postgres = initdb ? await Postgres.start() : undefined;
@@ -108,8 +121,9 @@ export async function peers(): Promise<void> {
     const present = chosen.filter(([, { missing }]) => !missing);
     const rounds = await inTurn(
       ...present.map(
-        ([name, { race }]) =>
-          () => (console.error(`  … ${name}`), race()),
+        ([name, entrant]) =>
+          () =>
+            heat(name, entrant),
       ),
     );
     const results = new Map(present.map(([name], index) => [name, rounds[index] ?? []]));
@@ -122,7 +136,9 @@ export async function peers(): Promise<void> {
         if (samples(name, share).length > 0) report(`  one at a time, ${share}`, samples(name, share), "ms");
     }
     for (const [ours, theirs, measure] of RATIOS.filter(([a, b]) => results.has(a) && results.has(b))) {
-      const ratios = samples(ours, measure).map((value, round) => value / (samples(theirs, measure)[round] ?? NaN));
+      const ratios = (results.get(ours) ?? []).flatMap(
+        (result, round) => (result[measure] ?? NaN) / (results.get(theirs)?.[round]?.[measure] ?? NaN) || [],
+      );
       report(`${ours} / ${theirs}, ${measure}`, ratios, "times");
     }
   } finally {

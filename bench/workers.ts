@@ -2,6 +2,8 @@ import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
 import type { Caller } from "./stage.ts";
 
+const STALL_MS = 60_000;
+
 /** Runs a worker process for as long as `use` takes. `reached` waits until it has finished that many tasks in all, and gives their number. */
 export async function withWorker<T>(
   node: Caller,
@@ -13,7 +15,12 @@ export async function withWorker<T>(
   worker.once("exit", () => died.abort());
   async function reached(tasks: number): Promise<number> {
     let done = -1;
-    while (done < tasks) [done] = (await once(worker, "message", { signal: died.signal })) as [number];
+    let movedAt = performance.now();
+    while (done < tasks) {
+      const [count] = (await once(worker, "message", { signal: died.signal })) as [number];
+      if (count > done) [done, movedAt] = [count, performance.now()];
+      else if (performance.now() - movedAt > STALL_MS) throw new Error(`The worker got only ${done} of ${tasks} tasks`);
+    }
     return done;
   }
   try {
