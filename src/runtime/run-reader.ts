@@ -65,7 +65,7 @@ export class RunReader {
       const watched: string[] = [];
       let wake!: () => void;
       const changed = new Promise<void>((resolve) => (wake = resolve));
-      const notice = (changes: Changes): void => void (matters(changes) && wake());
+      const notice = (changes: Changes): void => (matters(changes) ? wake() : undefined);
       const timer = setTimeout(wake, Math.min(LOOK_AGAIN_MS, deadline - performance.now()));
       try {
         const found = await look((id) => {

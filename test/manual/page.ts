@@ -5,7 +5,7 @@ import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import ts from "typescript";
-import { expect, onTestFinished } from "vitest";
+import { assert, onTestFinished } from "vitest";
 import { eventually } from "../support/api.ts";
 import { newFolder } from "../support/folders.ts";
 import { BIN } from "../support/server-process.ts";
@@ -43,10 +43,10 @@ export class Page {
   next(standIns: Record<string, string> = {}): string {
     let block = this.blocks.shift()!;
     for (const [theirs, ours] of Object.entries(standIns)) {
-      expect(block).toContain(theirs);
+      assert.include(block, theirs);
       block = block.replaceAll(theirs, ours);
     }
-    expect(block).not.toMatch(/example\.com|0\.0\.0\.0|@db\//);
+    assert.notMatch(block, /example\.com|0\.0\.0\.0|@db\//);
     return block;
   }
 
@@ -60,7 +60,7 @@ export class Page {
   /** Applies definitions, which must raise no warning. */
   async apply(yaml = this.next()): Promise<void> {
     this.write("applied.yaml", yaml);
-    expect(await this.sh("downbeat apply applied.yaml")).not.toContain("warning");
+    assert.notInclude(await this.sh("downbeat apply applied.yaml"), "warning");
   }
 
   node(program: string): Promise<string> {
@@ -79,7 +79,7 @@ export class Page {
     let printed = "";
     for (const stream of [child.stdout, child.stderr])
       stream.setEncoding("utf8").on("data", (text) => (printed += text));
-    await eventually(() => expect(printed).toMatch(ready));
+    await eventually(() => assert.match(printed, ready));
     return printed;
   }
 }
