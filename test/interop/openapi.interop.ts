@@ -28,7 +28,13 @@ describe.skipIf(lacksPython())("schemathesis", () => {
       --request-timeout 30 --generation-database none --suppress-health-check all --no-color --max-redirects 0`;
     const printed = await run(
       join(VENV, "bin/schemathesis"),
-      ["--config-file", join(import.meta.dirname, "schemathesis.toml"), "run", `${url}/openapi.json`, ...options.split(/\s+/)],
+      [
+        "--config-file",
+        join(import.meta.dirname, "schemathesis.toml"),
+        "run",
+        `${url}/openapi.json`,
+        ...options.split(/\s+/),
+      ],
       {},
       500_000 * rounds!,
     );
