@@ -81,6 +81,7 @@ const PAGES: Record<string, (page: Page, server: TestServer) => Promise<void>> =
       page.next({
         "https://downbeat.example.com:8080": closed.url,
         "downbeat login": "printenv PASSWORD | downbeat login",
+        "downbeat user save": "printenv PASSWORD | downbeat user save",
       }),
     );
   },
