@@ -41,7 +41,12 @@ export function startReader(
     unique: () => [...new Map(events.map((one) => [one.id, one])).values()],
     async take(count: number) {
       await until(() => reader.unique().length >= count).catch((error) =>
-        Promise.reject(reader.errors.at(-1) ?? error),
+        Promise.reject(
+          new Error(
+            `${reader.unique().length} of ${count} events came, and the reader is ${reader.isReady ? "" : "not "}ready`,
+            { cause: reader.errors.at(-1) ?? error },
+          ),
+        ),
       );
       return reader.unique();
     },
