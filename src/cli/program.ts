@@ -42,7 +42,7 @@ function listGlobalOptions(command: Command): void {
   command.configureHelp({ showGlobalOptions: true }).commands.forEach(listGlobalOptions);
 }
 
-/** If the first word names a command, only that one is loaded, which halves the time to start. */
+/** If the first word names a command, only that one is loaded, so that it starts sooner. */
 export async function createProgram(description: string, firstWord = ""): Promise<Command> {
   const program = addSessionOptions(new Command("downbeat").description(description));
   const all = Object.entries({ ...ON_DATABASE, ...ON_SERVER });
