@@ -1,6 +1,7 @@
-import { writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type ConfirmChannel, connect } from "amqplib";
+import { vi } from "vitest";
 import { BrokerServer, LOGIN, PASSWORD, type Sent } from "./broker-server.ts";
 import { locate } from "./database-server.ts";
 import { lacks } from "./missing.ts";
@@ -62,6 +63,16 @@ export class RabbitMq extends BrokerServer {
       for (const { body, id } of messages)
         channel.sendToQueue(queue, Buffer.from(body), { persistent: true, messageId: id });
       await channel.waitForConfirms();
+      await vi.waitUntil(() => this.#hasOnDisk(queue), { timeout: 30_000 });
     });
+  }
+
+  /** RabbitMQ 3.10 may confirm a new queue's messages before it has written the queue down. A kill then loses them all. */
+  #hasOnDisk(queue: string): boolean {
+    // An Erlang binary follows its length.
+    const name = Buffer.concat([Buffer.of(0, 0, 0, Buffer.byteLength(queue)), Buffer.from(queue)]);
+    return ["LATEST.LOG", "rabbit_durable_queue.DCL", "rabbit_durable_queue.DCD"]
+      .map((file) => join(this.folder, "data", "rabbit@localhost", file))
+      .some((path) => existsSync(path) && readFileSync(path).includes(name));
   }
 }
