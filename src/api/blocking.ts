@@ -1,18 +1,15 @@
-/** Calls that answer once a run has ended, or can go no further without someone's help. */
+/** Calls that answer once a run has halted. */
 import { z } from "zod";
-import type { Changes } from "../engine/changes.ts";
 import { RUN } from "../engine/decide.ts";
-import type { Deciding } from "../engine/needs.ts";
-import type { Run } from "../engine/run.ts";
-import { type Task, nameOf } from "../engine/task.ts";
 import { DownbeatError } from "../model/errors.ts";
 import { emptyPayload, integer, label, lenient, parse, payload } from "../model/fields.ts";
 import type { JsonObject } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 import type { Scope } from "../model/owner.ts";
 import { resultStatusSchema, startRequestSchema, testRequestSchema } from "../model/requests.ts";
-import { type RunView, isOpen, runViewSchema } from "../model/run.ts";
+import { type RunView, runViewSchema } from "../model/run.ts";
 import { runIdOf } from "./addresses.ts";
+import { type Halt, atUnmocked, atWaitOrAfter, haltOf } from "./halts.ts";
 import { type Route, many } from "./route.ts";
 import { readRun, startRun } from "./runs.ts";
 import type { Services } from "./services.ts";
@@ -46,109 +43,21 @@ const stateSchema = lenient({
   message: "and taskResult must be given together",
 });
 
-/** Where a run stands. Without a task, it has ended. */
-interface Halt {
-  runId: string;
-  taskId?: string;
-}
+const SHOWN_OF_RUN = [
+  "workflowId",
+  "correlationId",
+  "input",
+  "output",
+  "status",
+  "priority",
+  "variables",
+  "tasks",
+  "createdBy",
+  "createTime",
+  "updateTime",
+] as const;
 
-interface Finder {
-  /** Picks the task at which a run stands, if there is one. */
-  find(this: void, run: Run, open: readonly Task[]): Deciding<Task | undefined>;
-  /** Whether a change of this task could alter that. */
-  heeds(this: void, task: Task): boolean;
-}
-
-function* waitOrAfter(run: Run, open: readonly Task[], refs: readonly string[]): Deciding<Task | undefined> {
-  for (const ref of refs) {
-    const task = yield* run.tasks.latest(ref.replace(/(__\d+)+$/, ""));
-    const named = task && (task.ref === ref || nameOf(task) === ref) ? task : yield* run.tasks.latest(ref);
-    if (named && !isOpen(named.status)) return named;
-  }
-  return open.find(({ taskType, status, stage }) => taskType === "WAIT" && status === "IN_PROGRESS" && !stage);
-}
-
-function atWaitOrAfter(refs: readonly string[]): Finder {
-  return {
-    find: (run, open) => waitOrAfter(run, open, refs),
-    heeds: ({ taskType }) => refs.length > 0 || taskType === "WAIT",
-  };
-}
-
-/** A task that was given a mock ends at once, so one that is open and waits for someone has none. */
-const atUnmocked: Finder = {
-  *find(run, open) {
-    if (run.head.agenda.length > 0) return undefined;
-    return open.find(
-      (task) =>
-        run.operatorOf(task).forWorkers || task.taskType === "HUMAN" || (task.taskType === "WAIT" && !task.stage),
-    );
-  },
-  heeds: () => true,
-};
-
-interface Standing {
-  isLive: boolean;
-  taskId?: string;
-  children: string[];
-}
-
-function* standingOf(run: Run, { find }: Finder): Deciding<Standing> {
-  const open = run.isLive ? yield* run.tasks.open() : [];
-  const task = yield* find(run, open);
-  return { isLive: run.isLive, taskId: task && run.idOf(task), children: open.flatMap(({ child }) => child?.id ?? []) };
-}
-
-function haltOf(
-  { reader }: Services,
-  scope: Scope,
-  id: string,
-  finder: Finder,
-  timeoutMs: number,
-): Promise<Halt | undefined> {
-  async function look(runId: string, watch: (runId: string) => void): Promise<Halt | undefined> {
-    watch(runId);
-    const seen = await reader.glance(scope, runId, (run) => standingOf(run, finder));
-    if (seen?.taskId || (runId === id && !seen?.isLive)) return { runId, taskId: seen?.taskId };
-    for (const child of seen?.children ?? []) {
-      const halt = await look(child, watch);
-      if (halt) return halt;
-    }
-    return undefined;
-  }
-  const matters = ({ tasks, endings }: Changes): boolean =>
-    tasks.length === 0 || endings.length > 0 || tasks.some(({ task }) => task.child || finder.heeds(task));
-  return reader.until(timeoutMs, (watch) => look(id, watch), matters);
-}
-
-function aboutRun(run: RunView): object {
-  const {
-    workflowId,
-    correlationId,
-    input,
-    output,
-    status,
-    priority,
-    variables,
-    tasks,
-    createdBy,
-    createTime,
-    updateTime,
-  } = run;
-  return {
-    workflowId,
-    correlationId,
-    input,
-    output,
-    status,
-    priority,
-    variables,
-    tasks,
-    createdBy,
-    createTime,
-    updateTime,
-  };
-}
+const aboutRun = (run: RunView): object => Object.fromEntries(SHOWN_OF_RUN.map((field) => [field, run[field]]));
 
 function aboutTask({ tasks, createdBy }: RunView, id: string | undefined): object | undefined {
   const task = tasks.find(({ taskId }) => taskId === id);
