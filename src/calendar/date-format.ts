@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { invalid } from "../model/errors.ts";
 import { parseDuration } from "./duration.ts";
 import { tidy } from "./pasted-text.ts";
@@ -7,7 +8,9 @@ import { instantOf, offsetAt, type Zone, zoneOf } from "./zone.ts";
 const MAX_LENGTH = 200;
 const MAX_YEARS_MOVED = 100;
 
-const FIELDS = new Map<string, (wall: Date, zoneOffset: number) => string | number>([
+type Piece = (wall: Date, zoneOffset: number) => string | number;
+
+const FIELDS = new Map<string, Piece>([
   ["yyyy", (wall) => wall.getUTCFullYear()],
   ["yy", (wall) => pad(wall.getUTCFullYear() % 100)],
   ["MM", (wall) => pad(wall.getUTCMonth() + 1)],
@@ -29,8 +32,18 @@ const SLIPS: Record<string, string> = {
   h: "is the hour from 1 to 12; write HH",
 };
 
-/** Quoted text, a run of one letter, or a quote that nothing closes. */
-const TOKEN = /'((?:[^']|'')*)'|([A-Za-z])\2*|'/g;
+/** Quoted text, a run of one letter, a quote that nothing closes, or plain text. */
+const TOKEN = /'((?:[^']|'')*)'|([A-Za-z])\2*|'|([^A-Za-z']+)/g;
+
+const PATTERNS = new LRUCache<string, Piece[]>({
+  max: 200,
+  memoMethod: (format) => [...format.matchAll(TOKEN)].map(pieceOf),
+});
+
+function pieceOf([token, quoted, , plain]: RegExpMatchArray): Piece {
+  const text = plain ?? (quoted === "" ? "'" : quoted?.replaceAll("''", "'"));
+  return text === undefined ? (FIELDS.get(token) ?? refuse("format", explainUnknown(token))) : () => text;
+}
 
 const calendarUnit = (names: string): string => String.raw`(?:(\d+) ?(?:${names})(?![a-z]) ?)?`;
 const CALENDAR_UNITS = ["y|years?", "mo|months?", "w|weeks?", "d|days?"].map(calendarUnit).join("");
@@ -43,10 +56,7 @@ export function formatDate(instant: number, zoneId: string, format: string, offs
   const moved = offset === undefined ? instant : move(instant, zone, offset);
   const zoneOffset = offsetAt(moved, zone);
   const wall = new Date(moved + zoneOffset);
-  return format.replaceAll(TOKEN, (token, quoted: string | undefined) => {
-    if (quoted !== undefined) return quoted === "" ? "'" : quoted.replaceAll("''", "'");
-    return String(FIELDS.get(token)?.(wall, zoneOffset) ?? refuse("format", explainUnknown(token)));
-  });
+  return PATTERNS.memo(format).reduce((text, piece) => text + piece(wall, zoneOffset), "");
 }
 
 function explainUnknown(token: string): string {

@@ -91,9 +91,8 @@ export class HttpClient {
     const { url, path } = split(uri);
     checkLiteral(this.#policy, url.hostname);
     const login = `${decodeURIComponent(url.username)}:${decodeURIComponent(url.password)}`;
-    const response = await (
-      await this.#agents.memo(connectMs)
-    ).request({
+    const agent = await this.#agents.memo(connectMs);
+    const response = await agent.request({
       origin: url.origin,
       path,
       method,

@@ -38,15 +38,20 @@ import {
 } from "./tables.ts";
 import { tallyRows } from "./tallies.ts";
 
+const NO_COLUMNS: readonly string[] = [];
+
+const isSameList = (a: readonly string[], b: readonly string[]): boolean =>
+  a.length === b.length && a.every((item, index) => item === b[index]);
+
 /** Rows gathered by what is done with them. */
 class Writes {
-  readonly #byTable = new Map<Table, Write[]>();
+  readonly #byTable = new Map<Table, Required<Write>[]>();
 
   /** Rows of one table that leave out different columns are different writes. */
-  of(verb: Write["verb"], table: Table, without = ""): Row[] {
+  of(verb: Write["verb"], table: Table, without = NO_COLUMNS): Row[] {
     let writes = this.#byTable.get(table);
     if (!writes) this.#byTable.set(table, (writes = []));
-    for (const write of writes) if (write.verb === verb && write.without === without) return write.rows;
+    for (const write of writes) if (write.verb === verb && isSameList(write.without, without)) return write.rows;
     const rows: Row[] = [];
     writes.push({ verb, table, rows, without });
     return rows;
@@ -54,7 +59,7 @@ class Writes {
 
   /** Always in the same order, so that few distinct statements come of them. */
   all(): Write[] {
-    const nameOf = ({ table, verb, without }: Write): string => table.name + verb + without;
+    const nameOf = ({ table, verb, without }: Required<Write>): string => table.name + verb + without.join();
     return [...this.#byTable.values()].flat().sort((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1));
   }
 }
@@ -93,11 +98,11 @@ function writeHead(writes: Writes, change: HeadChange, stored: Row | undefined):
   const table = HEADS[change.table];
   if (!change.head) return void writes.of("remove", table).push({ id: change.id });
   const row = headRow(change);
-  row.namespace = change.head.namespace;
   if (stored && !change.isCleared) {
-    const unchanged = SEARCHED[change.table]?.indexed.filter((column) => row[column] === stored[column]) ?? [];
-    writes.of("update", table, `${unchanged.join()},namespace`).push(row);
+    const unchanged = SEARCHED[change.table]?.indexed.filter((column) => row[column] === stored[column]);
+    writes.of("update", table, unchanged).push(row);
   } else {
+    row.namespace = change.head.namespace;
     row.group_name = change.head.group;
     writes.of(stored ? "update" : "insert", table).push(row);
   }

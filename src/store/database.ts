@@ -20,13 +20,12 @@ export interface Write {
   verb: "insert" | "insertIfAbsent" | "update" | "put" | "add" | "remove";
   table: Table;
   rows: Row[];
-  /** Columns of the rows that are not written, with commas between. */
-  without?: string;
+  /** Columns that the rows have, but that are not written. */
+  without?: readonly string[];
 }
 
-export function columnsOf({ rows: [row = {}], without = "" }: Write): string[] {
-  const left = without.split(",");
-  return Object.keys(row).filter((column) => !left.includes(column));
+export function columnsOf({ rows: [row = {}], without = [] }: Write): string[] {
+  return Object.keys(row).filter((column) => !without.includes(column));
 }
 
 export interface Lookup {

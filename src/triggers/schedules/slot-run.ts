@@ -5,7 +5,7 @@ import { type Deciding, need } from "../../engine/needs.ts";
 import type { ScheduleLink } from "../../engine/run-head.ts";
 import { tryToStart } from "../../engine/starting.ts";
 import { extended } from "../../model/extended.ts";
-import type { Json } from "../../model/json.ts";
+import type { Json, JsonObject } from "../../model/json.ts";
 import type { RunStatus } from "../../model/run.ts";
 import type { SlotRecord } from "../../model/schedule.ts";
 import { ON_PURPOSE } from "./facts.ts";
@@ -26,9 +26,9 @@ export const INJECTED_KEYS = [
   "_periodEnd",
 ] as const;
 
-type Injected = Record<(typeof INJECTED_KEYS)[number], Json>;
+type Input = Record<(typeof INJECTED_KEYS)[number], Json> & JsonObject;
 
-function* injectedInput({ head, now }: ScheduleSubject, slot: Slot): Deciding<Injected> {
+function* inputOf({ head, now }: ScheduleSubject, slot: Slot, given: JsonObject): Deciding<Input> {
   const { schedule } = head;
   const { scheduledTime, zoneId } = slot;
   const timing = timelessTimingOf(schedule, head.createTime);
@@ -36,7 +36,7 @@ function* injectedInput({ head, now }: ScheduleSubject, slot: Slot): Deciding<In
   const dates = Object.entries(schedule.dateInputs ?? {}).map(
     ([key, { format, offset }]) => [key, formatDate(scheduledTime, zoneId, format, offset)] as const,
   );
-  const injected = {
+  return {
     _startedByScheduler: schedule.name,
     _scheduledTime: scheduledTime,
     _executedTime: now,
@@ -45,8 +45,9 @@ function* injectedInput({ head, now }: ScheduleSubject, slot: Slot): Deciding<In
     _scheduledDate: formatDate(scheduledTime, zoneId, "yyyy-MM-dd"),
     _periodStart: formatDate(previous ?? scheduledTime, zoneId, ISO_8601),
     _periodEnd: formatDate(scheduledTime, zoneId, ISO_8601),
+    ...Object.fromEntries(dates),
+    ...given,
   };
-  return dates.length > 0 ? { ...Object.fromEntries(dates), ...injected } : injected;
 }
 
 export function* isDisabled({ head }: ScheduleSubject): Deciding<boolean> {
@@ -58,7 +59,7 @@ export function* startSlot(subject: ScheduleSubject, slot: Slot, link?: Schedule
   const { head, step } = subject;
   if (yield* isDisabled(subject)) return record(subject, slot, "SKIPPED", ON_PURPOSE.disabled);
   const given = slot.startWorkflowRequest ?? head.schedule.startWorkflowRequest;
-  const request = { ...given, input: { ...(yield* injectedInput(subject, slot)), ...given.input } };
+  const request = { ...given, input: yield* inputOf(subject, slot, given.input) };
   const { workflowId, reason } = yield* tryToStart(step, { owner: head, request, schedule: link });
   return record(
     subject,
