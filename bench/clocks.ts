@@ -15,7 +15,7 @@ const SETTLE_MS = 15_000;
 const IDLE_MS = 20_000;
 
 /** From each slot to the commit of its run: a client cannot see a run any sooner. */
-async function lateness(stage: Stage): Promise<number[]> {
+async function lateness(stage: Stage): Promise<{ seenAfter: number[]; megabytes: number }> {
   const node = await stage.serve();
   await defineW3(node);
   const slot = Math.ceil(Date.now() / 1000) * 1000 + 10_000;
@@ -38,8 +38,9 @@ async function lateness(stage: Stage): Promise<number[]> {
     const queued = await node.json<number>("GET", "/tasks/queue/size?taskType=step");
     while (seenAfter.length < queued) seenAfter.push(Date.now() - slot);
   }
+  const { megabytes } = node.usage();
   await node.close();
-  return seenAfter;
+  return { seenAfter, megabytes };
 }
 
 export async function schedules(stage: Stage): Promise<void> {
@@ -47,10 +48,15 @@ export async function schedules(stage: Stage): Promise<void> {
   for (const share of [0.5, 0.99]) {
     report(
       `Lateness of ${SCHEDULES} schedules due together, p${share * 100}`,
-      rounds.map((round) => percentile(round, share)),
+      rounds.map(({ seenAfter }) => percentile(seenAfter, share)),
       "ms",
     );
   }
+  report(
+    "Memory afterwards",
+    rounds.map(({ megabytes }) => megabytes),
+    "MB",
+  );
 }
 
 /** From each slot to the moment at which a connected worker has its task. */

@@ -16,18 +16,24 @@ export interface Escort<Reply = never> {
   audit?(reply: Reply, owner: Owner | undefined): AuditEntry[];
 }
 
-export interface Envelope extends Message, Escort {
+/** An event, and what came of deciding it. */
+export interface Letter extends Message, Escort {
   /** The timer that brought the event. It is removed in the same commit. */
   timer?: Timer;
-  /** The sender has just made the subject's id up, so there is nothing to load. */
-  isFirst?: boolean;
   /** Told of the reply before it is committed, and again if the step is decided again. */
   onDecided?(reply: never): void;
   reply?: unknown;
   refusal?: DownbeatError;
+}
+
+export interface Envelope extends Letter {
+  /** The sender has just made the subject's id up, so there is nothing to load. */
+  isFirst?: boolean;
   resolve(reply: never): void;
   reject(error: unknown): void;
 }
+
+export const wakeFor = ({ key }: Timer): Message => ({ event: "wake", data: { key } });
 
 /** What may add to a step once its events are decided, and must then hear how the step ended. */
 export interface Rider {
@@ -36,7 +42,7 @@ export interface Rider {
 }
 
 /** Throws if an event failed midway, which leaves the subject's view and the step unusable. */
-export function* fold(kind: SubjectKind, subject: Subject, envelopes: readonly Envelope[], step: Step): Deciding {
+export function* fold(kind: SubjectKind, subject: Subject, envelopes: readonly Letter[], step: Step): Deciding {
   step.join(subject);
   if (kind.prefetch && envelopes.length > 1) yield* kind.prefetch(subject, envelopes);
   for (const envelope of envelopes) {

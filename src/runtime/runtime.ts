@@ -12,7 +12,8 @@ import { LIMITS } from "../model/limits.ts";
 import { OutcomeUnknown } from "../store/database.ts";
 import type { Store } from "../store/store.ts";
 import type { Clock } from "./clock.ts";
-import { type Envelope, type Escort, type Rider, fold } from "./folding.ts";
+import type { Draft } from "./draft.ts";
+import { type Envelope, type Escort, type Rider, fold, wakeFor } from "./folding.ts";
 import { Stepper, type Target } from "./stepper.ts";
 
 const MAX_EVENTS_IN_STEP = 256;
@@ -107,9 +108,11 @@ export class Runtime extends EventEmitter<{ commit: [Changes]; flush: [ms: numbe
   }
 
   /** Delivers a timer that is due. Timers bound their own number, so overload never turns one away. */
-  fire(kind: SubjectKind, timer: Timer): Promise<unknown> {
-    const { event, data } = timer.message ?? { event: "wake", data: { key: timer.key } };
-    return new Promise((resolve, reject) => this.#post(kind, timer.subjectId, { event, data, timer, resolve, reject }));
+  fire(kind: SubjectKind, timer: Timer, draft?: Draft): Promise<unknown> {
+    const { event, data } = timer.message ?? wakeFor(timer);
+    return new Promise((resolve, reject) =>
+      this.#post(kind, timer.subjectId, { event, data, timer, resolve, reject }, draft),
+    );
   }
 
   /** The reply that an event would get. Nothing is written. */
@@ -130,11 +133,11 @@ export class Runtime extends EventEmitter<{ commit: [Changes]; flush: [ms: numbe
     });
   }
 
-  #post(kind: SubjectKind, id: string, envelope: Envelope): void {
+  #post(kind: SubjectKind, id: string, envelope: Envelope, draft?: Draft): void {
     this.#pending++;
     const busy = this.#mailboxes.get(id);
     if (busy) return void busy.envelopes.push(envelope);
-    const mailbox = { target: this.#stepper.target(kind, id), envelopes: [envelope] };
+    const mailbox = { target: this.#stepper.target(kind, id, draft), envelopes: [envelope] };
     this.#mailboxes.set(id, mailbox);
     void this.#drain(mailbox);
   }

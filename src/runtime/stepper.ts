@@ -9,6 +9,7 @@ import { DownbeatError, isPassing } from "../model/errors.ts";
 import { OutcomeUnknown } from "../store/database.ts";
 import type { Store } from "../store/store.ts";
 import { Committer } from "./committer.ts";
+import { type Draft, holds } from "./draft.ts";
 import { type Envelope, type Rider, fold } from "./folding.ts";
 
 const CACHE_BYTES = 64 * 1024 * 1024;
@@ -19,6 +20,8 @@ export interface Target {
   readonly kind: SubjectKind;
   readonly id: string;
   view: Subject | undefined;
+  /** Of its first event. */
+  draft: Draft | undefined;
   /** Another node keeps changing it, so its steps are decided under its row lock. */
   isContended: boolean;
 }
@@ -54,10 +57,10 @@ export class Stepper {
     this.#committer = new Committer(parts.store, parts.onFlush);
   }
 
-  target(kind: SubjectKind, id: string): Target {
+  target(kind: SubjectKind, id: string, draft?: Draft): Target {
     const view = this.#views.get(id);
     if (view) this.#views.delete(id);
-    return { kind, id, view, isContended: false };
+    return { kind, id, view, draft, isContended: false };
   }
 
   remember(view: Subject | undefined): void {
@@ -67,6 +70,9 @@ export class Stepper {
   /** Resolves once the events have committed, and their envelopes hold their replies. */
   async step(target: Target, envelopes: readonly Envelope[]): Promise<void> {
     const { isShared } = this.#parts.store.database;
+    const { draft } = target;
+    target.draft = undefined;
+    if (draft && envelopes.length === 1 && (await this.#tryDraft(target, draft))) return;
     for (let tries = 0; tries < MAX_TRIES; tries++) {
       const wasLoaded = target.view === undefined;
       try {
@@ -80,6 +86,15 @@ export class Stepper {
       target.isContended ||= isShared && wasLoaded;
     }
     throw new DownbeatError("OVERLOADED", "Too many others are changing the same thing at once; try again");
+  }
+
+  async #tryDraft(target: Target, draft: Draft): Promise<boolean> {
+    target.view = undefined;
+    const isWritten =
+      (await drive(holds(draft, this.#parts.circumstances().now), this.#parts.sources)) &&
+      (await this.#committer.commit(draft.step.changes));
+    if (isWritten) this.#keep(target, draft.step);
+    return isWritten;
   }
 
   async #try(target: Target, envelopes: readonly Envelope[]): Promise<boolean> {

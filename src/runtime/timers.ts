@@ -3,6 +3,7 @@ import type { Logger } from "pino";
 import { Changes, type SubjectTable, type Timer, timerKey } from "../engine/changes.ts";
 import type { SubjectKind } from "../engine/subject.ts";
 import { isPassing, isRefusal } from "../model/errors.ts";
+import { Crowds } from "./crowds.ts";
 import { Duty } from "./duty.ts";
 import type { Runtime } from "./runtime.ts";
 
@@ -17,6 +18,7 @@ interface Line {
   firing: Set<string>;
   /** More were due than there was room for. */
   isBehind: boolean;
+  crowds: Crowds | undefined;
 }
 
 export interface TimerOptions {
@@ -35,7 +37,12 @@ export class Timers {
   constructor(runtime: Runtime, kinds: readonly SubjectKind[], options: TimerOptions) {
     this.#runtime = runtime;
     this.#options = options;
-    for (const kind of kinds) this.#lines.set(kind.table, { kind, firing: new Set(), isBehind: false });
+    for (const kind of kinds) {
+      // Other timers seldom share a moment, and most are taken back before they are due.
+      const isCrowded = kind.table === "schedules" && options.schedulesFrom < Infinity;
+      const crowds = isCrowded ? new Crowds(runtime, kind, options.log) : undefined;
+      this.#lines.set(kind.table, { kind, firing: new Set(), isBehind: false, crowds });
+    }
     this.#duty = new Duty("Firing timers", LOOK_AGAIN_MS, options.log, () => this.#fireDue());
     runtime.on("commit", ({ timers }) => {
       for (const { dueAt } of timers.put.values()) if (dueAt < this.#nextAt) this.#duty.hurry();
@@ -67,7 +74,7 @@ export class Timers {
     const key = timerKey(timer);
     line.firing.add(key);
     try {
-      await this.#runtime.fire(line.kind, timer);
+      await this.#runtime.fire(line.kind, timer, line.crowds?.take(timer));
     } catch (error) {
       // The timer is still stored, so it is found again.
       if (isPassing(error)) return;
@@ -100,7 +107,7 @@ export class Timers {
     this.#duty.hurry();
   }
 
-  stop(): Promise<void> {
-    return this.#duty.stop();
+  async stop(): Promise<void> {
+    await Promise.all([this.#duty.stop(), ...Array.from(this.#lines.values(), async ({ crowds }) => crowds?.stop())]);
   }
 }

@@ -4,38 +4,9 @@ import type { Plan } from "../engine/plan.ts";
 import { namesIn } from "../engine/subject.ts";
 import { stringifyJson } from "../model/json.ts";
 import { type Querying, type Row, type Table, type Write, ask } from "./database.ts";
-import {
-  SEARCHED,
-  auditRow,
-  definitionRow,
-  deliveryRow,
-  entryRow,
-  eventRow,
-  headRow,
-  holdingRow,
-  logRow,
-  slotRow,
-  taskRow,
-  timerKeyRow,
-  timerRow,
-} from "./encoding.ts";
-import {
-  AUDIT,
-  DEFINITIONS,
-  DELIVERIES,
-  EVENTS,
-  HEADS,
-  HOLDINGS,
-  PARTS,
-  QUEUE_ENTRIES,
-  SLOTS,
-  SNAPSHOTS,
-  TALLIES,
-  TASKS,
-  TASK_LOGS,
-  TIMERS,
-  TOTALS,
-} from "./tables.ts";
+import { SEARCHED } from "./encoding.ts";
+import type { StepRows } from "./step-rows.ts";
+import { HEADS, PARTS, SNAPSHOTS, TALLIES, TASKS, TASK_LOGS, TOTALS } from "./tables.ts";
 import { tallyRows } from "./tallies.ts";
 
 const NO_COLUMNS: readonly string[] = [];
@@ -94,10 +65,9 @@ function storedRow(stored: StoredHeads, { id, expected }: HeadChange): Row | und
   return (expected === 0 ? stored.absent : stored.present).get(id);
 }
 
-function writeHead(writes: Writes, change: HeadChange, stored: Row | undefined): void {
+function writeHead(writes: Writes, change: HeadChange, row: Row | undefined, stored: Row | undefined): void {
   const table = HEADS[change.table];
-  if (!change.head) return void writes.of("remove", table).push({ id: change.id });
-  const row = headRow(change);
+  if (!change.head || !row) return void writes.of("remove", table).push({ id: change.id });
   if (stored && !change.isCleared) {
     const unchanged = SEARCHED[change.table]?.indexed.filter((column) => row[column] === stored[column]);
     writes.of("update", table, unchanged).push(row);
@@ -105,35 +75,6 @@ function writeHead(writes: Writes, change: HeadChange, stored: Row | undefined):
     row.namespace = change.head.namespace;
     row.group_name = change.head.group;
     writes.of(stored ? "update" : "insert", table).push(row);
-  }
-}
-
-function writeRows(writes: Writes, changes: Changes): void {
-  const isGone = (id: string): boolean => changes.heads[0]?.id === id && changes.heads[0].action === "removed";
-  for (const task of changes.tasks) writes.of(task.isNew ? "insert" : "update", TASKS).push(taskRow(task));
-  for (const { runId, seq } of changes.removedTasks) {
-    writes.of("remove", TASKS).push({ run_id: runId, seq });
-    writes.of("remove", TASK_LOGS).push({ run_id: runId, seq });
-  }
-  for (const { subjectId, key, value } of changes.parts) {
-    writes.of("put", PARTS).push({ subject_id: subjectId, part_key: key, body: stringifyJson(value) });
-  }
-  for (const { subjectId, key } of changes.removedParts) {
-    writes.of("remove", PARTS).push({ subject_id: subjectId, part_key: key });
-  }
-  for (const entry of changes.queue.put.values()) writes.of("put", QUEUE_ENTRIES).push(entryRow(entry));
-  for (const entry of changes.queue.removed.values()) writes.of("remove", QUEUE_ENTRIES).push(entryRow(entry));
-  for (const one of changes.holdings.put.values()) writes.of("insertIfAbsent", HOLDINGS).push(holdingRow(one));
-  for (const one of changes.holdings.removed.values()) writes.of("remove", HOLDINGS).push(holdingRow(one));
-  for (const timer of changes.timers.put.values()) writes.of("put", TIMERS).push(timerRow(timer));
-  for (const timer of changes.timers.removed.values()) writes.of("remove", TIMERS).push(timerKeyRow(timer));
-  for (const log of changes.logs) if (!isGone(log.runId)) writes.of("insertIfAbsent", TASK_LOGS).push(logRow(log));
-  for (const slot of changes.slots.values()) if (!isGone(slot.scheduleId)) writes.of("put", SLOTS).push(slotRow(slot));
-  for (const event of changes.events.values()) writes.of("put", EVENTS).push(eventRow(event));
-  for (const one of changes.deliveries.values()) writes.of("put", DELIVERIES).push(deliveryRow(one));
-  for (const entry of changes.audit) writes.of("insertIfAbsent", AUDIT).push(auditRow(entry));
-  for (const definition of changes.definitions.values()) {
-    writes.of(definition.body ? "put" : "remove", DEFINITIONS).push(definitionRow(definition));
   }
 }
 
@@ -158,8 +99,14 @@ function* trimSlots(scheduleId: string, kept: number): Querying {
   yield* ask((sql) => sql.query(statement, [...namesIn(scheduleId), ...namesIn(scheduleId), kept]));
 }
 
+/** What the store remembers, to spare a commit work. */
+export interface Known {
+  isStored(plan: Plan): boolean;
+  rowsOf(changes: Changes): StepRows;
+}
+
 /** Returns the steps that it has written. */
-export function* commit(steps: readonly Changes[], isStored: (plan: Plan) => boolean): Querying<Set<Changes>> {
+export function* commit(steps: readonly Changes[], known: Known): Querying<Set<Changes>> {
   const stored = yield* lockHeads(steps);
   const taken = new Set<string>();
   const isCurrent = (head: HeadChange): boolean =>
@@ -172,14 +119,15 @@ export function* commit(steps: readonly Changes[], isStored: (plan: Plan) => boo
   for (const changes of steps) {
     if (!changes.heads.every(isCurrent)) continue;
     written.add(changes);
-    for (const head of changes.heads) {
+    const { heads, others } = known.rowsOf(changes);
+    for (const [index, head] of changes.heads.entries()) {
       if (head.action === "checked") continue;
       taken.add(head.id);
-      writeHead(writes, head, storedRow(stored, head));
+      writeHead(writes, head, heads[index], storedRow(stored, head));
       if (head.isCleared) cleared.push(head);
     }
-    writeRows(writes, changes);
-    for (const plan of changes.snapshots) if (!isStored(plan)) plans.set(plan.hash, plan);
+    for (const { verb, table, row } of others) writes.of(verb, table).push(row);
+    for (const plan of changes.snapshots) if (!known.isStored(plan)) plans.set(plan.hash, plan);
   }
   for (const [hash, plan] of plans) {
     writes.of("insertIfAbsent", SNAPSHOTS).push({ hash, body: stringifyJson(plan.definition) });

@@ -6,7 +6,7 @@ import { type Answer, drive } from "../model/answer.ts";
 import { DownbeatError } from "../model/errors.ts";
 import { type TaskAddress, taskIdOf } from "../model/ids.ts";
 import type { TaskLog } from "../model/run.ts";
-import { commit } from "./commit.ts";
+import { type Known, commit } from "./commit.ts";
 import { isHalfCopied } from "./copy.ts";
 import { Collision, type Database, type Session } from "./database.ts";
 import { StoredDefinitions } from "./definitions.ts";
@@ -18,6 +18,7 @@ import { openDatabase } from "./opening.ts";
 import { StoredQueues } from "./queues.ts";
 import { StoredRows } from "./rows.ts";
 import { Searches } from "./searches.ts";
+import { type StepRows, rowsOf } from "./step-rows.ts";
 import { Tallies } from "./tallies.ts";
 import { StoredTimers } from "./timers.ts";
 
@@ -34,6 +35,11 @@ export class Store {
   readonly expiry: Expiry;
   readonly #database: Database;
   readonly #storedPlans = new WeakSet<Plan>();
+  readonly #encoded = new WeakMap<Changes, StepRows>();
+  readonly #known: Known = {
+    isStored: (plan) => this.#storedPlans.has(plan),
+    rowsOf: (changes) => this.#encoded.get(changes) ?? rowsOf(changes),
+  };
 
   private constructor(database: Database) {
     this.database = this.#database = database;
@@ -58,6 +64,11 @@ export class Store {
     return new Store(database);
   }
 
+  /** Makes a step's rows now, so that its commit need not. */
+  encodeAhead(changes: Changes): void {
+    this.#encoded.set(changes, rowsOf(changes));
+  }
+
   /** Commits these steps together, and returns those that were written. The others were stale, or found a subject busy. */
   commit(steps: readonly Changes[]): Promise<Set<Changes>> {
     return this.#commit("write", (session) => this.#write(session, steps));
@@ -77,10 +88,7 @@ export class Store {
   }
 
   #write(session: Session, steps: readonly Changes[]): Answer<Set<Changes>> {
-    return drive(
-      commit(steps, (plan) => this.#storedPlans.has(plan)),
-      session,
-    );
+    return drive(commit(steps, this.#known), session);
   }
 
   async #commit(mode: "write" | "hold", work: (session: Session) => Answer<Set<Changes>>): Promise<Set<Changes>> {

@@ -15,6 +15,13 @@ export interface TimerSurvey {
   areSchedulesPaused: boolean;
 }
 
+interface CrowdSearch {
+  after: number;
+  until: number;
+  size: number;
+  limit: number;
+}
+
 const SURVEY = `SELECT (SELECT is_on FROM switches WHERE name = '${PAUSE}') AS paused, ${SUBJECT_TABLES.map((table) => {
   const first = `SELECT min(due_at) FROM timers WHERE subject_table = '${table}'`;
   return `(${first}) AS first_${table}, (${first} AND due_at > ?) AS next_${table}`;
@@ -55,6 +62,18 @@ export class StoredTimers {
         return { table, dueAt, subjectId, key, message: message === null ? undefined : decode(message) };
       }),
     );
+  }
+
+  /** The subjects that wake at the first moment in a span at which at least `size` do. */
+  async nextCrowd(table: SubjectTable, { after: from, until, size, limit }: CrowdSearch): Promise<Timer[]> {
+    const wakes = "FROM timers WHERE subject_table = ? AND timer_key = ''";
+    const rows = await this.#database.query<TimerRow>(
+      `SELECT due_at, subject_id ${wakes} AND due_at = (
+         SELECT due_at ${wakes} AND due_at > ? AND due_at <= ? GROUP BY due_at HAVING count(*) >= ? ORDER BY due_at LIMIT 1)
+       ORDER BY subject_id LIMIT ?`,
+      [table, table, from, until, size, limit],
+    );
+    return rows.map(({ due_at: dueAt, subject_id: subjectId }) => ({ table, dueAt, subjectId, key: "" }));
   }
 
   /** The keys of those of one subject's timers that no node has fired yet. */
