@@ -29,6 +29,7 @@ const SEARCH_THREAD_IDLE_MS = 60_000;
 const CACHE_KILOBYTES = 32_768;
 /** Hot pages are rewritten many times between checkpoints, so rarer checkpoints copy less. */
 const CHECKPOINT_PAGES = 4000;
+const ROWS_IN_INSERT = 16;
 
 const codeOf = (error: unknown): string => (error instanceof Sqlite.SqliteError ? error.code : "");
 
@@ -55,8 +56,8 @@ function lockOut(path: string): Sqlite.Database {
 const matching = (columns: readonly string[], joiner = " AND "): string =>
   columns.map((column) => `${column} = ?`).join(joiner);
 
-/** The statement for one row, and the columns that its parameters take. */
-function statementFor({ verb, table }: Write, columns: string[]): [sql: string, parameters: string[]] {
+/** The statement, and the columns that a row's parameters take. Only one that inserts can take several rows. */
+function statementFor({ verb, table }: Write, columns: string[], rows: number): [sql: string, parameters: string[]] {
   const others = columns.filter((column) => !table.key.includes(column));
   if (verb === "remove") return [`DELETE FROM ${table.name} WHERE ${matching(columns)}`, columns];
   if (verb === "update") {
@@ -65,7 +66,9 @@ function statementFor({ verb, table }: Write, columns: string[]): [sql: string, 
       [...others, ...table.key],
     ];
   }
-  const insert = `INSERT INTO ${table.name} (${columns.join()}) VALUES (${columns.map(() => "?").join()})`;
+  const values = Array<string>(rows).fill(`(${columns.map(() => "?").join()})`);
+  // A failure rolls the transaction back, so the statement needs no journal of its own.
+  const insert = `INSERT OR FAIL INTO ${table.name} (${columns.join()}) VALUES ${values.join()}`;
   if (verb === "insert") return [insert, columns];
   return [`${insert} ${onConflict(verb, table, others)}`, columns];
 }
@@ -134,10 +137,21 @@ export class SqliteDatabase implements Database {
 
   write(writes: readonly Write[]): void {
     for (const write of writes) {
-      if (!write.rows[0]) continue;
-      const [sql, columns] = statementFor(write, columnsOf(write));
-      const statement = this.#prepared(sql);
-      for (const row of write.rows) statement.run(...columns.map((column) => row[column] ?? null));
+      const { verb, rows } = write;
+      const together = verb === "update" || verb === "remove" ? 0 : rows.length - (rows.length % ROWS_IN_INSERT);
+      this.#writeBy(ROWS_IN_INSERT, write, rows.slice(0, together));
+      this.#writeBy(1, write, rows.slice(together));
+    }
+  }
+
+  #writeBy(size: number, write: Write, rows: readonly Row[]): void {
+    if (rows.length === 0) return;
+    const [sql, columns] = statementFor(write, columnsOf(write), size);
+    const statement = this.#prepared(sql);
+    for (let first = 0; first < rows.length; first += size) {
+      const values: Value[] = [];
+      for (const row of rows.slice(first, first + size)) for (const column of columns) values.push(row[column] ?? null);
+      statement.run(...values);
     }
   }
 
