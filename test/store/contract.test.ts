@@ -148,6 +148,18 @@ describe.each(dialects())("the store on %s", (dialect) => {
     expect(await store.timers.reserveDue("runs", 20, 9)).toEqual([timer("runs", 10), timer("runs", 20)]);
   });
 
+  it("finds the first moment in a span at which many subjects wake", async () => {
+    const wakes = (dueAt: number, ids: string, key = "") =>
+      Array.from(ids, (subjectId): Timer => ({ table: "schedules", dueAt, subjectId, key }));
+    const changes = new Changes();
+    const few = [...wakes(101, "ab"), ...wakes(101, "c", "message")];
+    for (const one of [...wakes(100, "abc"), ...few, ...wakes(102, "cab"), ...wakes(103, "abc")])
+      changes.timers.add(one);
+    await commit(changes);
+    const crowd = (until: number) => store.timers.nextCrowd("schedules", { after: 100, until, size: 3, limit: 2 });
+    expect([await crowd(101), await crowd(103)]).toEqual([[], wakes(102, "ab")]);
+  });
+
   it("reads a table in batches without a gap", async () => {
     const parts = Object.fromEntries(Array.from({ length: 100 }, (_, index) => [`p${index}`, index]));
     await commit(step("paged1", 0, parts), step("paged2", 0, parts));
