@@ -47,7 +47,7 @@ if (!Object.hasOwn(DATABASES, values.db)) throw new Error(`--db is one of ${Obje
 const database = await DATABASES[values.db as keyof typeof DATABASES]?.start();
 try {
   for (const name of positionals.length > 0 ? positionals : ["peers"]) {
-    console.log(`\n${name}, on ${values.db}`);
+    console.log(database ? `\n${name}, on ${values.db}` : `\n${name}`);
     const stage = new Stage(database);
     try {
       await BENCHMARKS[name]?.(stage);
