@@ -37,7 +37,7 @@ export class RabbitMq extends BrokerServer {
     await this.launch(program ?? "rabbitmq-server", [], /Server startup complete/, {
       HOME: this.folder,
       ERL_EPMD_PORT: mapperPort,
-      ERL_AFLAGS: "-start_epmd false -kernel inet_dist_use_interface {127,0,0,1}",
+      ERL_AFLAGS: "-start_epmd false -kernel inet_dist_use_interface {127,0,0,1} -mnesia dump_log_time_threshold 200",
       // The script then becomes the broker, and so a signal reaches that.
       RUNNING_UNDER_SYSTEMD: "true",
       RABBITMQ_NODENAME: "rabbit@localhost",
@@ -67,11 +67,14 @@ export class RabbitMq extends BrokerServer {
     });
   }
 
-  /** RabbitMQ 3.10 may confirm a new queue's messages before it has written the queue down. A kill then loses them all. */
+  /**
+   * RabbitMQ 3.10 may confirm a new queue's messages while Mnesia's log still lacks the word that the queue's creation has
+   * committed. A kill then loses them all. The queue is safe once the log has been dumped into its table.
+   */
   #hasOnDisk(queue: string): boolean {
     // An Erlang binary follows its length.
     const name = Buffer.concat([Buffer.of(0, 0, 0, Buffer.byteLength(queue)), Buffer.from(queue)]);
-    return ["LATEST.LOG", "rabbit_durable_queue.DCL", "rabbit_durable_queue.DCD"]
+    return ["rabbit_durable_queue.DCL", "rabbit_durable_queue.DCD"]
       .map((file) => join(this.folder, "data", "rabbit@localhost", file))
       .some((path) => existsSync(path) && readFileSync(path).includes(name));
   }
