@@ -128,6 +128,20 @@ describe.for(dialects())("on %s", (dialect) => {
     expect(new Set((await runsOf(first, "race")).map(({ workflowId }) => workflowId))).toEqual(new Set(late));
   });
 
+  test("a crowd that every node decides ahead has one run for each schedule", async () => {
+    const names = Array.from({ length: 500 }, (_, index) => `crowd${index}`);
+    const slot = Date.now() + 8000;
+    const startWorkflowRequest = { name: "quick", correlationId: "crowd" };
+    const when = { every: "1 day", anchor: slot, scheduleStartTime: slot };
+    await first.client.apply({ schedules: names.map((name) => ({ name, ...when, startWorkflowRequest })) });
+    await eventually(async () => expect((await runsOf(second, "crowd")).length).toBeGreaterThanOrEqual(names.length));
+    await afterTimersOf(first);
+    const runs = await runsOf(second, "crowd");
+    expect(runs).toHaveLength(names.length);
+    const records = await Promise.all(names.map((name) => recordsOf(second, name)));
+    expect(records.map((own) => own.map(({ outcome }) => outcome))).toEqual(names.map(() => ["STARTED"]));
+  });
+
   test("no slot fires early or twice, also across a restart", async () => {
     const earliness: number[] = [];
     const stub = await startStub(({ url }) => earliness.push(Number(url.slice(1)) - Date.now()));
