@@ -248,3 +248,10 @@ test("a stored expression that cannot be read flags its schedule alone, and can 
   await server.passTo("02:00");
   expect(await server.history("broken")).toEqual(["02:00 STARTED"]);
 });
+
+test("a date input cannot take the place of an injected key", async () => {
+  const server = await newServer();
+  await server.save({ dateInputs: { _scheduledTime: { format: "yyyy" }, year: { format: "yyyy" } } });
+  await server.jumpTo("01:00");
+  expect(await server.runs()).toMatchObject([{ input: { _scheduledTime: at("01:00"), year: "2100" } }]);
+});

@@ -37,6 +37,7 @@ function* inputOf({ head, now }: ScheduleSubject, slot: Slot, given: JsonObject)
     ([key, { format, offset }]) => [key, formatDate(scheduledTime, zoneId, format, offset)] as const,
   );
   return {
+    ...Object.fromEntries(dates),
     _startedByScheduler: schedule.name,
     _scheduledTime: scheduledTime,
     _executedTime: now,
@@ -45,7 +46,6 @@ function* inputOf({ head, now }: ScheduleSubject, slot: Slot, given: JsonObject)
     _scheduledDate: formatDate(scheduledTime, zoneId, "yyyy-MM-dd"),
     _periodStart: formatDate(previous ?? scheduledTime, zoneId, ISO_8601),
     _periodEnd: formatDate(scheduledTime, zoneId, ISO_8601),
-    ...Object.fromEntries(dates),
     ...given,
   };
 }
